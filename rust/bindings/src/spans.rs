@@ -1,0 +1,114 @@
+//! Overlap, weights and bags.
+
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+use spanlearn_core::error::Result;
+use spanlearn_core::timeline::Spans;
+use spanlearn_core::{overlap, sampling, weights};
+
+use crate::call::{NewTable, NewVector, Vector, run};
+
+/// First bars, last bars, and asset codes if any.
+#[derive(FromPyObject)]
+pub struct SpanArrays<'py>(Vector<'py, i64>, Vector<'py, i64>, Option<Vector<'py, u32>>);
+
+impl SpanArrays<'_> {
+    fn run<T: Send>(&self, work: impl FnOnce(Spans) -> Result<T> + Send) -> PyResult<T> {
+        let (first, last) = (self.0.as_slice()?, self.1.as_slice()?);
+        let asset = self.2.as_ref().map(Vector::as_slice).transpose()?;
+        run(self.0.py(), |_| work(Spans::new(first, last, asset)?))
+    }
+}
+
+#[pyfunction]
+pub fn concurrency<'py>(
+    py: Python<'py>,
+    spans: SpanArrays,
+    n_bars: usize,
+    n_assets: usize,
+) -> PyResult<NewTable<'py, i64>> {
+    Ok(spans.run(|spans| overlap::concurrency(spans, n_bars, n_assets))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn covered_bars<'py>(py: Python<'py>, spans: SpanArrays) -> PyResult<NewVector<'py, i64>> {
+    Ok(spans.run(overlap::covered_bars)?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn average_uniqueness<'py>(
+    py: Python<'py>,
+    spans: SpanArrays,
+) -> PyResult<NewVector<'py, f64>> {
+    Ok(spans.run(|spans| Ok(overlap::average_uniqueness(spans)))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn draw_probabilities<'py>(
+    py: Python<'py>,
+    spans: SpanArrays,
+    drawn: Vector<u32>,
+) -> PyResult<NewVector<'py, f64>> {
+    let drawn = drawn.as_slice()?;
+    Ok(spans.run(|spans| overlap::draw_probabilities(spans, drawn))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn return_attribution<'py>(
+    py: Python<'py>,
+    spans: SpanArrays,
+    entry: Vector<f64>,
+    exit: Vector<f64>,
+) -> PyResult<NewVector<'py, f64>> {
+    let (entry, exit) = (entry.as_slice()?, exit.as_slice()?);
+    Ok(spans.run(|spans| weights::return_attribution(spans, entry, exit))?.into_pyarray(py))
+}
+
+#[pyfunction]
+pub fn time_decay<'py>(
+    py: Python<'py>,
+    spans: SpanArrays,
+    oldest: f64,
+) -> PyResult<NewVector<'py, f64>> {
+    Ok(spans.run(|spans| weights::time_decay(spans, oldest))?.into_pyarray(py))
+}
+
+fn as_positions(rows: Vec<u32>) -> Vec<i64> {
+    rows.into_iter().map(i64::from).collect()
+}
+
+#[pyclass(frozen, module = "spanlearn._core")]
+pub struct Bags(pub sampling::Bags);
+
+#[pymethods]
+impl Bags {
+    #[staticmethod]
+    fn uniform(py: Python, n_rows: usize, n_draws: usize) -> PyResult<Self> {
+        run(py, |_| sampling::Bags::uniform(n_rows, n_draws)).map(Self)
+    }
+
+    #[staticmethod]
+    fn sequential(spans: SpanArrays, n_draws: usize) -> PyResult<Self> {
+        spans.run(|spans| sampling::Bags::sequential(spans, n_draws)).map(Self)
+    }
+
+    fn draw<'py>(&self, py: Python<'py>, seed: u64) -> PyResult<NewVector<'py, i64>> {
+        Ok(run(py, |control| self.0.draw(seed, control).map(as_positions))?.into_pyarray(py))
+    }
+}
+
+#[pyclass(frozen, module = "spanlearn._core")]
+pub struct OutOfBag(pub sampling::OutOfBag);
+
+#[pymethods]
+impl OutOfBag {
+    #[new]
+    fn new(spans: SpanArrays) -> PyResult<Self> {
+        spans.run(|spans| Ok(sampling::OutOfBag::new(spans))).map(Self)
+    }
+
+    fn rows<'py>(&self, py: Python<'py>, bags: &Bags, seed: u64) -> PyResult<NewVector<'py, i64>> {
+        let rows = run(py, |control| self.0.rows(&bags.0, seed, control).map(as_positions))?;
+        Ok(rows.into_pyarray(py))
+    }
+}

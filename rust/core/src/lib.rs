@@ -1,0 +1,15 @@
+//! The algorithms of spanlearn. Nothing here knows of Python.
+
+pub mod control;
+pub mod error;
+pub mod features;
+pub mod labels;
+pub mod online;
+pub mod overlap;
+mod random;
+pub mod sampling;
+mod shares;
+pub mod state;
+pub mod timeline;
+pub mod trees;
+pub mod weights;

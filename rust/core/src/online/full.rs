@@ -1,0 +1,204 @@
+//! Full covariance, kept as Σ = U D Uᵀ with U unit upper triangular (Bierman's factor).
+//!
+//! D stays positive by construction, and the triangle halves the work. One sweep over U applies
+//! a row's update and projects the next row, so U is read once a row.
+
+use fearless_simd::{f64x4, prelude::*};
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use super::quad::{Quad, flat};
+use super::rule::{LEAST_VARIANCE, Lesson, Rule};
+use crate::error::{Result, filled};
+
+/// Four rows of each of four columns.
+type Tile = [Quad; 4];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Full {
+    pub mean: Vec<Quad>,
+    diagonal: Vec<Quad>,
+    /// Panels of four columns, each from the top down to the diagonal.
+    tiles: Vec<Tile>,
+}
+
+/// Scratch values for four columns.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Panel {
+    /// Uᵀx.
+    projected: Quad,
+    /// D Uᵀx.
+    weighted: Quad,
+    /// The multiple of the Σx gathered so far that each column of U gains.
+    pull: Quad,
+    /// Σx, gathered column by column.
+    direction: Quad,
+}
+
+fn n_tiles(n_panels: usize) -> usize {
+    n_panels * (n_panels + 1) / 2
+}
+
+impl Full {
+    pub fn new(n_quads: usize) -> Result<Self> {
+        let mut tiles = filled(Tile::default(), n_tiles(n_quads))?;
+        for panel in 0..n_quads {
+            for (column, quad) in tiles[n_tiles(panel + 1) - 1].iter_mut().enumerate() {
+                quad.0[column] = 1.0;
+            }
+        }
+        let mean = vec![Quad::default(); n_quads];
+        Ok(Self { mean, diagonal: vec![Quad([1.0; 4]); n_quads], tiles })
+    }
+
+    #[inline(always)]
+    pub fn learn<S: Simd>(
+        &mut self,
+        simd: S,
+        rule: &Rule,
+        rows: &[Quad],
+        lessons: &mut [Lesson],
+        panels: &mut [Panel],
+    ) {
+        let n = self.mean.len();
+        let inflation = rule.inflation();
+        let mut is_projected = false;
+        for (index, lesson) in lessons.iter_mut().enumerate() {
+            let row = &rows[index * n..][..n];
+            if let Some(factor) = inflation {
+                self.inflate(simd, factor, panels);
+            }
+            if !is_projected || inflation.is_some() {
+                self.sweep::<false, S>(simd, row, panels);
+            }
+            let (mut score, mut variance) = (f64x4::splat(simd, 0.0), f64x4::splat(simd, 0.0));
+            for (((panel, d), mean), x) in
+                panels.iter_mut().zip(&self.diagonal).zip(&self.mean).zip(row)
+            {
+                let weighted = panel.projected.load(simd) * d.load(simd);
+                panel.weighted.set(weighted);
+                variance = weighted.mul_add(panel.projected.load(simd), variance);
+                score = mean.load(simd).mul_add(x.load(simd), score);
+            }
+            let variance = variance.reduce_sum();
+            let step = rule.step(lesson, score.reduce_sum(), variance);
+            is_projected = step.is_some();
+            let Some(step) = step else { continue };
+
+            self.narrow(simd, step.shrink, variance, panels);
+            let next = rows.get((index + 1) * n..(index + 2) * n).unwrap_or(row);
+            self.sweep::<true, S>(simd, next, panels);
+            for (mean, panel) in self.mean.iter_mut().zip(panels.iter()) {
+                mean.set(panel.direction.load(simd).mul_add(step.gain, mean.load(simd)));
+            }
+        }
+    }
+
+    /// Updates D, and prepares the update of U.
+    #[inline(always)]
+    fn narrow<S: Simd>(&mut self, simd: S, shrink: f64, variance: f64, panels: &mut [Panel]) {
+        let (zero, inverse) = (f64x4::splat(simd, 0.0), 1.0 / variance);
+        let mut earlier = zero;
+        for (panel, d) in panels.iter_mut().zip(&mut self.diagonal) {
+            let relative = panel.projected.load(simd) * inverse;
+            // Running sums of the columns' shares of the variance.
+            let mut shares = relative * panel.weighted.load(simd);
+            shares += zero.slide::<3>(shares);
+            shares += zero.slide::<2>(shares);
+            let through = earlier + shares;
+            let before = earlier.slide::<3>(through).mul_add(shrink, 1.0);
+            earlier += shares[3];
+            d.set((d.load(simd) * before / through.mul_add(shrink, 1.0)).max(LEAST_VARIANCE));
+            panel.pull.set(relative * -shrink / before);
+            panel.direction.set(zero);
+        }
+    }
+
+    /// Projects `row` on U, after updating U if asked. Both ways give the same bits.
+    #[inline(always)]
+    fn sweep<const UPDATE: bool, S: Simd>(&mut self, simd: S, row: &[Quad], panels: &mut [Panel]) {
+        let mut rest = self.tiles.as_mut_slice();
+        for index in 0..panels.len() {
+            let tiles;
+            (tiles, rest) = rest.split_at_mut(index + 1);
+            let Panel { weighted, pull, .. } = panels[index];
+            let mut sums = [f64x4::splat(simd, 0.0); 4];
+            for ((tile, above), x) in tiles.iter_mut().zip(panels.iter_mut()).zip(row) {
+                let (x, mut direction) = (x.load(simd), above.direction.load(simd));
+                for column in 0..4 {
+                    let mut u = tile[column].load(simd);
+                    if UPDATE {
+                        // On and below the diagonal `direction` is still zero, so U keeps its shape.
+                        let gathered = u.mul_add(weighted.0[column], direction);
+                        u = direction.mul_add(pull.0[column], u);
+                        tile[column].set(u);
+                        direction = gathered;
+                    }
+                    sums[column] = u.mul_add(x, sums[column]);
+                }
+                if UPDATE {
+                    above.direction.set(direction);
+                }
+            }
+            let [a, b, c, d] = sums;
+            panels[index].projected.set(add_pairs(add_pairs(a, b), add_pairs(c, d)));
+        }
+    }
+
+    /// Inflates D up to its starting value, then scales back each weight whose variance is over.
+    #[inline(always)]
+    fn inflate<S: Simd>(&mut self, simd: S, factor: f64, panels: &mut [Panel]) {
+        let mut tiles = self.tiles.iter();
+        for (index, d) in self.diagonal.iter_mut().enumerate() {
+            d.set((d.load(simd) * factor).min(1.0));
+            panels[index].direction = Quad::default();
+            for (above, tile) in panels[..=index].iter_mut().zip(&mut tiles) {
+                let mut variances = above.direction.load(simd);
+                for (u, d) in tile.iter().zip(d.0) {
+                    variances = (u.load(simd) * d).mul_add(u.load(simd), variances);
+                }
+                above.direction.set(variances);
+            }
+        }
+        if !panels.iter().any(|panel| panel.direction.load(simd).simd_gt(1.0).any_true()) {
+            return;
+        }
+        let mut tiles = self.tiles.iter_mut();
+        for (index, d) in self.diagonal.iter_mut().enumerate() {
+            let excess = panels[index].direction.load(simd).max(1.0);
+            d.set((d.load(simd) / excess).max(LEAST_VARIANCE));
+            let deviations = excess.sqrt();
+            panels[index].direction.set(deviations);
+            for (above, tile) in panels[..=index].iter().zip(&mut tiles) {
+                for (u, deviation) in tile.iter_mut().zip(deviations.to_array()) {
+                    u.set(u.load(simd) * deviation / above.direction.load(simd));
+                }
+            }
+        }
+    }
+
+    /// U √D, whose product with its transpose is Σ.
+    pub fn root(&self, size: usize) -> Result<Array2<f64>> {
+        let mut root = Array2::from_shape_vec((size, size), filled(0.0, size * size)?)?;
+        for (column, d) in flat(&self.diagonal)[..size].iter().enumerate() {
+            let tiles = &self.tiles[n_tiles(column / 4)..];
+            for row in 0..=column {
+                root[(row, column)] = tiles[row / 4][column % 4].0[row % 4] * d.sqrt();
+            }
+        }
+        Ok(root)
+    }
+
+    pub fn is_sound(&self, n_quads: usize) -> bool {
+        [self.mean.len(), self.diagonal.len()] == [n_quads; 2]
+            && self.tiles.len() == n_tiles(n_quads)
+            && flat(&self.diagonal).iter().all(|&d| d > 0.0 && d.is_finite())
+            && flat(self.tiles.as_flattened()).iter().all(|u| u.is_finite())
+    }
+}
+
+/// The sums of neighbouring lanes, first of `a` and then of `b`.
+#[inline(always)]
+fn add_pairs<S: Simd>(a: f64x4<S>, b: f64x4<S>) -> f64x4<S> {
+    a.unzip_low(b) + a.unzip_high(b)
+}

@@ -1,0 +1,31 @@
+//! Vectors stored four values to an aligned block, padded with zeros.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{f64x4, prelude::*};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Default, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C, align(32))]
+pub(super) struct Quad(pub [f64; 4]);
+
+impl Quad {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> f64x4<S> {
+        f64x4::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub fn set<S: Simd>(&mut self, vector: f64x4<S>) {
+        vector.store_array(&mut self.0);
+    }
+}
+
+#[inline(always)]
+pub(super) fn flat(quads: &[Quad]) -> &[f64] {
+    bytemuck::cast_slice(quads)
+}
+
+#[inline(always)]
+pub(super) fn flat_mut(quads: &mut [Quad]) -> &mut [f64] {
+    bytemuck::cast_slice_mut(quads)
+}

@@ -1,0 +1,8 @@
+//! Drawing rows.
+
+mod bags;
+mod counter;
+mod sequential;
+mod snapshot;
+
+pub use bags::{Bags, MAX_DRAWS, OutOfBag};

@@ -1,0 +1,50 @@
+//! Sums of `amount / count` over runs of segments.
+//!
+//! The running total is in 128-bit fixed point and wraps, so the difference of two totals is
+//! exact however much came before. A float total would lose a short span after a long one.
+
+use crate::timeline::Run;
+
+const ONE: i64 = 1 << 62;
+
+#[derive(Default)]
+pub(crate) struct Shares {
+    totals: Vec<i128>,
+}
+
+impl Shares {
+    pub fn new(amounts: &[i64], counts: impl Iterator<Item = u32>) -> Self {
+        let mut shares = Self::default();
+        shares.refill(amounts, counts);
+        shares
+    }
+
+    /// A count of zero marks a segment that no run covers.
+    #[inline(always)]
+    pub fn refill(&mut self, amounts: &[i64], counts: impl Iterator<Item = u32>) {
+        self.totals.clear();
+        self.totals.reserve_exact(amounts.len() + 1);
+        self.totals.push(0);
+        let mut total = 0i128;
+        self.totals.extend(amounts.iter().zip(counts).map(|(&amount, count)| {
+            let share = (ONE as f64 / f64::from(count.max(1))) as i64;
+            total = total.wrapping_add(i128::from(amount) * i128::from(share));
+            total
+        }));
+    }
+
+    /// The fixed-point total of the segments before this one.
+    #[inline(always)]
+    pub fn before(&self, segment: u32) -> i128 {
+        self.totals[segment as usize]
+    }
+
+    /// The magnitude of the sum over a run.
+    #[inline(always)]
+    pub fn magnitude(&self, run: Run) -> f64 {
+        let sum = self.before(run.to).wrapping_sub(self.before(run.from)).unsigned_abs();
+        // In two signed halves, which the processor converts itself.
+        let (high, low) = ((sum >> 63) as i64, sum as i64 & i64::MAX);
+        2.0 * high as f64 + low as f64 / ONE as f64
+    }
+}

@@ -1,0 +1,129 @@
+//! Grows one tree, depth first.
+
+use std::hint::select_unpredictable;
+
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use super::binning::Binned;
+use super::criterion::Criterion;
+use super::learner::Settings;
+use super::splitting::Splitter;
+use super::statistics::Entry;
+use super::tree::{Node, Tree};
+use crate::control::Control;
+use crate::error::Result;
+use crate::random::Random;
+
+const CELLS_PER_CHECK: usize = 1 << 22;
+
+/// A node that is yet to be split. Its rows are `from..to` of the buffer for its depth's parity.
+struct Pending {
+    node: u32,
+    from: usize,
+    to: usize,
+    depth: usize,
+}
+
+pub(super) struct Grower<'a> {
+    pub binned: Binned<'a>,
+    pub settings: &'a Settings,
+    pub control: &'a Control<'a>,
+}
+
+impl Grower<'_> {
+    /// `entries` is not empty, and all its weights are positive.
+    pub fn grow<C: Criterion>(
+        &self,
+        mut criterion: C,
+        entries: Vec<Entry<C::Target>>,
+        random: Random,
+    ) -> Result<Tree> {
+        dispatch!(Level::new(), simd => self.grow_with(simd, &mut criterion, entries, random))
+    }
+
+    #[inline(always)]
+    fn grow_with<S: Simd, C: Criterion>(
+        &self,
+        simd: S,
+        criterion: &mut C,
+        mut even: Vec<Entry<C::Target>>,
+        random: Random,
+    ) -> Result<Tree> {
+        let Self { binned, settings, control } = *self;
+        let total_weight: f64 = even.iter().map(|entry| entry.weight).sum();
+        let min_weight = settings.min_weight_fraction_leaf * total_weight;
+        let min_rows = settings.min_samples_split.max(settings.min_samples_leaf.saturating_mul(2));
+        let mut splitter = Splitter::new(binned, settings, min_weight, random);
+        let mut odd = vec![Entry::default(); even.len()];
+        let mut tree = Tree {
+            nodes: vec![Node::leaf(0)],
+            slots: vec![0],
+            values: Vec::new(),
+            cover: vec![0.0],
+            decrease: vec![0.0; binned.n_features],
+        };
+        let mut pending = vec![Pending { node: 0, from: 0, to: even.len(), depth: 0 }];
+        let mut unchecked = 0;
+
+        while let Some(Pending { node, from, to, depth }) = pending.pop() {
+            let (source, target) =
+                if depth % 2 == 0 { (&even, &mut odd) } else { (&odd, &mut even) };
+            let entries = &source[from..to];
+            unchecked += (entries.len() + 16) * settings.max_features;
+            if unchecked > CELLS_PER_CHECK {
+                unchecked = 0;
+                control.check()?;
+            }
+            let summary = criterion.summarise(entries);
+            let may_split = !summary.is_pure
+                && entries.len() >= min_rows
+                && depth < settings.max_depth
+                && summary.weight >= 2.0 * min_weight;
+            let split =
+                if may_split { criterion.split(simd, &mut splitter, entries) } else { None };
+            let Some(split) = split else {
+                tree.slots[node as usize] = criterion.leaf(&mut tree.values);
+                tree.cover[node as usize] = (summary.weight / total_weight) as f32;
+                continue;
+            };
+
+            let child = tree.nodes.len() as u32;
+            let rule =
+                |missing_left| Node::split(child, split.feature, split.last_left_bin, missing_left);
+            let test = rule(split.missing_left == Some(true));
+            let n_left = partition(binned, test, entries, &mut target[from..to]);
+            // With nothing to learn from, missing values follow the majority.
+            let missing_left = split.missing_left.unwrap_or(2 * n_left > entries.len());
+            tree.nodes[node as usize] = rule(missing_left);
+            tree.nodes.extend([Node::leaf(child), Node::leaf(child + 1)]);
+            tree.slots.extend([0; 2]);
+            tree.cover.extend([0.0; 2]);
+            tree.decrease[usize::from(split.feature)] += split.gain / total_weight;
+            pending.push(Pending { node: child + 1, from: from + n_left, to, depth: depth + 1 });
+            pending.push(Pending { node: child, from, to: from + n_left, depth: depth + 1 });
+        }
+        tree.nodes.shrink_to_fit();
+        tree.slots.shrink_to_fit();
+        tree.values.shrink_to_fit();
+        tree.cover.shrink_to_fit();
+        Ok(tree)
+    }
+}
+
+/// Fills `target` with left rows from the front and right rows from the back.
+#[inline(always)]
+fn partition<T: Copy>(
+    binned: Binned,
+    node: Node,
+    entries: &[Entry<T>],
+    target: &mut [Entry<T>],
+) -> usize {
+    let (mut front, mut back) = (0, entries.len());
+    for entry in entries {
+        let goes_right = node.goes_right(binned.get(entry.row, node.feature.into()));
+        back -= usize::from(goes_right);
+        target[select_unpredictable(goes_right, back, front)] = *entry;
+        front += usize::from(!goes_right);
+    }
+    front
+}

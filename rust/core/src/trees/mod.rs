@@ -1,0 +1,19 @@
+//! One tree learner, for forests, importance and boosting.
+
+mod binning;
+mod criterion;
+mod cuts;
+mod forest;
+mod grower;
+mod learner;
+mod permutation;
+mod predictor;
+mod splitting;
+mod statistics;
+mod tree;
+
+pub use binning::MAX_FEATURES;
+pub use forest::Forest;
+pub use learner::{Learner, MAX_CLASSES, Settings, Target};
+pub use permutation::MAX_GROUPS;
+pub use tree::{Description, Tree};

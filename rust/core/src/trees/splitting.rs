@@ -1,0 +1,209 @@
+//! Finds a node's best split.
+
+use std::hint::select_unpredictable;
+
+use fearless_simd::{prelude::*, u8x64};
+
+use super::binning::{Binned, MISSING};
+use super::learner::Settings;
+use super::statistics::{BINS, Entry, LANES, Statistic};
+use crate::random::Random;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Split {
+    pub gain: f64,
+    pub feature: u16,
+    pub last_left_bin: u8,
+    /// `None` if the node has no missing value to learn from.
+    pub missing_left: Option<bool>,
+}
+
+/// A gain's bits with the lowest byte given over to the split's position, so that one integer
+/// comparison ranks splits, without a branch. Zero means no split.
+type Rank = u64;
+const POSITION: Rank = 0xff;
+
+pub(super) struct Splitter<'a> {
+    binned: Binned<'a>,
+    random: Random,
+    /// All features. Those offered to a node are shuffled to the front.
+    features: Vec<u16>,
+    max_features: usize,
+    min_rows: u32,
+    min_weight: f64,
+    /// Marks the bins that hold a row, so that a small node visits no others.
+    occupied: [[u8; BINS]; LANES],
+    /// Rows per bin, kept only if leaves need more than one.
+    counts: [[u32; BINS]; LANES],
+    /// The occupied bins from index 1, with room to put the missing bin first and to overshoot.
+    order: [u8; 2 * BINS],
+}
+
+impl<'a> Splitter<'a> {
+    pub fn new(binned: Binned<'a>, settings: &Settings, min_weight: f64, random: Random) -> Self {
+        Self {
+            binned,
+            random,
+            features: (0..binned.n_features as u16).collect(),
+            max_features: settings.max_features.clamp(1, binned.n_features),
+            min_rows: settings.min_samples_leaf.min(u32::MAX as usize) as u32,
+            min_weight,
+            occupied: [[0; BINS]; LANES],
+            counts: [[0; BINS]; LANES],
+            order: [0; 2 * BINS],
+        }
+    }
+
+    /// Tries `max_features` features, and more only until one varies within the node.
+    #[inline(always)]
+    pub fn best<S: Simd, T>(
+        &mut self,
+        simd: S,
+        entries: &[Entry<T>],
+        weight: f64,
+        mut statistic: impl Statistic<T>,
+    ) -> Option<Split> {
+        let n_features = self.features.len();
+        // Every split of two rows is the same split.
+        let wanted = if entries.len() == 2 { 1 } else { self.max_features };
+        let (mut best, mut best_rank) = (Split::default(), 0);
+        let (mut offered, mut varies) = (0, false);
+        while offered < wanted || (!varies && offered < n_features) {
+            let lanes = wanted.saturating_sub(offered).clamp(1, LANES);
+            for index in offered..offered + lanes {
+                self.features.swap(index, index + self.random.below(n_features - index));
+            }
+            match lanes {
+                1 => self.fill::<1, T>(offered, entries, &mut statistic),
+                2 => self.fill::<2, T>(offered, entries, &mut statistic),
+                3 => self.fill::<3, T>(offered, entries, &mut statistic),
+                _ => self.fill::<LANES, T>(offered, entries, &mut statistic),
+            }
+            for lane in 0..lanes {
+                let feature = self.features[offered + lane];
+                let n_bins = self.list_bins(simd, lane);
+                varies |= n_bins > 1;
+                let node = (entries.len() as u32, weight);
+                let has_missing = self.order[n_bins] == MISSING;
+                if has_missing {
+                    self.order[0] = MISSING;
+                    let rank = self.sweep::<false, T>(lane, 0, n_bins, node, &mut statistic);
+                    if rank > best_rank {
+                        (best, best_rank) = (self.split(feature, 0, rank, true), rank | POSITION);
+                    }
+                }
+                let rank = self.sweep::<true, T>(lane, 1, n_bins, node, &mut statistic);
+                if rank > best_rank {
+                    (best, best_rank) =
+                        (self.split(feature, 1, rank, has_missing), rank | POSITION);
+                }
+            }
+            offered += lanes;
+        }
+        (best_rank > 0).then_some(best)
+    }
+
+    #[inline(always)]
+    fn fill<const N: usize, T>(
+        &mut self,
+        first: usize,
+        entries: &[Entry<T>],
+        statistic: &mut impl Statistic<T>,
+    ) {
+        let features: [usize; N] = std::array::from_fn(|lane| self.features[first + lane].into());
+        let Binned { bins, n_features } = self.binned;
+        let counted = self.min_rows > 1;
+        assert!(features.iter().all(|&feature| feature < n_features));
+        for entry in entries {
+            let row = &bins[entry.row as usize * n_features..][..n_features];
+            let item = statistic.item(entry);
+            for (lane, bin) in features.map(|feature| row[feature]).into_iter().enumerate() {
+                statistic.add(lane, bin, item);
+                self.occupied[lane][usize::from(bin)] = 1;
+                if counted {
+                    self.counts[lane][usize::from(bin)] += 1;
+                }
+            }
+        }
+    }
+
+    /// Moves a lane's occupied bins into `order`, and returns how many there are.
+    #[inline(always)]
+    fn list_bins<S: Simd>(&mut self, simd: S, lane: usize) -> usize {
+        let mut listed = 0;
+        for (word, marks) in self.occupied[lane].as_chunks_mut::<64>().0.iter_mut().enumerate() {
+            let mut bits = u8x64::load_array_ref(simd, marks).simd_eq(1).to_bitmask();
+            *marks = [0; 64];
+            let mut next = listed;
+            listed += bits.count_ones() as usize;
+            // Four at a time, needed or not: a small node then has no loop to mispredict.
+            loop {
+                for slot in &mut self.order[next % BINS + 1..][..4] {
+                    *slot = (64 * word as u32 + bits.trailing_zeros()) as u8;
+                    bits &= bits.wrapping_sub(1);
+                }
+                next += 4;
+                if bits == 0 {
+                    break;
+                }
+            }
+        }
+        listed
+    }
+
+    /// Ranks the splits between the `n_bins` bins at `order[first..]`, and returns the best.
+    #[inline(always)]
+    fn sweep<const CLEAR: bool, T>(
+        &mut self,
+        lane: usize,
+        first: usize,
+        n_bins: usize,
+        (n_rows, weight): (u32, f64),
+        statistic: &mut impl Statistic<T>,
+    ) -> Rank {
+        let lane = lane % LANES;
+        let (&last, bins) = self.order[first..first + n_bins].split_last().unwrap_or((&0, &[]));
+        let limited = self.min_rows > 1 || self.min_weight > 0.0;
+        let least_weight = weight * f64::EPSILON;
+        let (mut best, mut left_rows) = (0, 0);
+        statistic.restart();
+        for (position, &bin) in bins.iter().enumerate() {
+            let left_weight = statistic.move_left(lane, bin);
+            let rest = weight - left_weight;
+            let right_weight = if rest > least_weight { rest } else { least_weight };
+            let gain = statistic.gain(left_weight, right_weight);
+            let mut rank = (gain.to_bits() | POSITION) - position as Rank;
+            if limited {
+                left_rows += self.counts[lane][usize::from(bin)];
+                let few_rows =
+                    (self.min_rows > 1) & (left_rows.min(n_rows - left_rows) < self.min_rows);
+                let too_light = left_weight.min(right_weight) < self.min_weight;
+                rank = select_unpredictable(few_rows | too_light, 0, rank);
+            }
+            best = best.max(rank);
+            if CLEAR {
+                statistic.clear(lane, bin);
+            }
+        }
+        if CLEAR {
+            statistic.clear(lane, last);
+            if self.min_rows > 1 {
+                self.counts[lane] = [0; BINS];
+            }
+        }
+        best
+    }
+
+    #[inline(always)]
+    fn split(&self, feature: u16, first: usize, rank: Rank, has_missing: bool) -> Split {
+        let position = first + (POSITION - (rank & POSITION)) as usize;
+        let (below, above) = (self.order[position], self.order[position + 1]);
+        let gain = f64::from_bits(rank & !POSITION);
+        if below == MISSING || above == MISSING {
+            return Split { gain, feature, last_left_bin: MISSING - 1, missing_left: Some(false) };
+        }
+        // Bins that the node leaves empty go to the nearer side.
+        let last_left_bin = below.midpoint(above - 1);
+        Split { gain, feature, last_left_bin, missing_left: has_missing.then_some(first == 0) }
+    }
+}
