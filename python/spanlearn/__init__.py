@@ -1,0 +1,63 @@
+"""Machine learning on labels that overlap in time."""
+
+from spanlearn._core import VERSION
+from spanlearn.boosting.adaboost import AdaBoostM1Classifier
+from spanlearn.boosting.gmean import geometric_mean_score, geometric_mean_scorer
+from spanlearn.boosting.rusboost import RUSBoostClassifier
+from spanlearn.ensemble.bagging import SequentialBaggingClassifier, SequentialBaggingRegressor
+from spanlearn.ensemble.forest import SequentialForestClassifier, SequentialForestRegressor
+from spanlearn.importance.clusters import cluster_features
+from spanlearn.importance.mda import mean_decrease_accuracy
+from spanlearn.importance.mdi import mean_decrease_impurity
+from spanlearn.importance.sfi import single_feature_importance
+from spanlearn.labels.barrier import Labels, triple_barrier
+from spanlearn.labels.filters import cusum_events, volatility
+from spanlearn.online.prequential import prequential_predict
+from spanlearn.online.scw import SCWClassifier
+from spanlearn.report.result import Study
+from spanlearn.report.run import study
+from spanlearn.sampling import SequentialBootstrapSampler, draw_probabilities, sequential_bootstrap
+from spanlearn.spans.overlap import average_uniqueness, concurrency, indicator_matrix
+from spanlearn.spans.spans import Spans
+from spanlearn.validation.cross_validation import purged_cross_val_predict, purged_cross_val_score
+from spanlearn.validation.splitters import CombinatorialPurgedKFold, PurgedKFold, PurgedWalkForward
+from spanlearn.weights import return_attribution, time_decay
+
+__version__ = VERSION
+
+__all__ = [
+    "AdaBoostM1Classifier",
+    "CombinatorialPurgedKFold",
+    "Labels",
+    "PurgedKFold",
+    "PurgedWalkForward",
+    "RUSBoostClassifier",
+    "SCWClassifier",
+    "SequentialBaggingClassifier",
+    "SequentialBaggingRegressor",
+    "SequentialBootstrapSampler",
+    "SequentialForestClassifier",
+    "SequentialForestRegressor",
+    "Spans",
+    "Study",
+    "average_uniqueness",
+    "cluster_features",
+    "concurrency",
+    "cusum_events",
+    "draw_probabilities",
+    "geometric_mean_score",
+    "geometric_mean_scorer",
+    "indicator_matrix",
+    "mean_decrease_accuracy",
+    "mean_decrease_impurity",
+    "prequential_predict",
+    "purged_cross_val_predict",
+    "purged_cross_val_score",
+    "return_attribution",
+    "sequential_bootstrap",
+    "single_feature_importance",
+    "study",
+    "time_decay",
+    "triple_barrier",
+    "volatility",
+]

@@ -1,0 +1,133 @@
+"""Points in time: bar positions, or timestamps of any unit and zone."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spanlearn._inputs.rows import from_polars, refuse_rows
+from spanlearn._types import Ints
+
+_UNITS = ("s", "ms", "us", "ns")
+_LARGEST_INTEGER = 2**62
+
+
+def read_times(values: Any, name: str) -> pd.Index:
+    """An int64 Index or a DatetimeIndex, with nothing missing."""
+    values = from_polars(values)
+    if not pd.api.types.is_list_like(values) or getattr(values, "ndim", 1) != 1:
+        raise TypeError(f"{name} must be one column of integers or timestamps.")
+    if isinstance(values, np.ndarray):
+        values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    index = (
+        values
+        if isinstance(values, pd.Index)
+        else pd.Index(values, copy=False, tupleize_cols=False)
+    )
+    if isinstance(index, pd.MultiIndex):
+        raise TypeError(f"{name} has several levels. Give each asset a column, with unstack().")
+    if isinstance(index, pd.CategoricalIndex):
+        index = pd.Index(np.asarray(index))
+    if index.hasnans:
+        refuse_rows(index.isna(), f"{name} is missing", "Drop those rows, or fill them in.")
+    if index.dtype == object:
+        index = index.infer_objects()
+    if isinstance(index, pd.PeriodIndex):
+        return index.to_timestamp()
+    if index.dtype.kind in "iuf" or index.empty:
+        return _read_integers(index, name)
+    return index if isinstance(index, pd.DatetimeIndex) else _read_timestamps(index, name)
+
+
+def _read_integers(index: pd.Index, name: str) -> pd.Index:
+    values = np.asarray(index)
+    if index.empty:
+        return pd.Index([], dtype=np.int64)
+    if values.dtype.kind == "f":
+        is_whole = (values == np.floor(values)) & (np.abs(values) <= 2**53)
+        refuse_rows(~is_whole, f"{name} is not a whole number", "Pass bar positions or timestamps.")
+    if max(int(values.max()), -int(values.min())) >= _LARGEST_INTEGER:
+        raise ValueError(f"{name} must be below 2**62. Pass bar positions or timestamps.")
+    return index.astype(np.int64) if index.dtype != np.int64 else index
+
+
+def _read_timestamps(index: pd.Index, name: str) -> pd.DatetimeIndex:
+    if index.dtype.kind == "M":
+        return pd.DatetimeIndex(pd.to_datetime(index))
+    if not all(isinstance(value, str | datetime.date | np.datetime64) for value in index):
+        raise TypeError(f"{name} must hold integers below 2**62 or timestamps, and not a mix.")
+    try:
+        stamps = [
+            pd.Timestamp(datetime.datetime.fromisoformat(v) if isinstance(v, str) else v)
+            for v in index
+        ]
+    except ValueError as error:
+        raise ValueError(f"{name} has text that is no ISO date. Use pandas.to_datetime.") from error
+    zoned = {stamp.tzinfo is not None for stamp in stamps}
+    if len(zoned) > 1:
+        raise ValueError(f"{name} mixes naive and zoned timestamps. Localize the naive ones.")
+    return pd.to_datetime(stamps, utc=zoned.pop())
+
+
+def is_dated(index: pd.Index) -> bool:
+    return isinstance(index, pd.DatetimeIndex)
+
+
+def on_one_clock(**indexes: pd.Index) -> list[pd.Index]:
+    """Bring the indexes to the finest of their units and the zone of the first."""
+    names, given = " and ".join(indexes), list(indexes.values())
+    dated = {is_dated(index) for index in given}
+    if dated == {False}:
+        return given
+    if len(dated) > 1:
+        raise TypeError(f"{names} mix integers and timestamps. Use one kind for all.")
+    if len({index.tz is None for index in given}) > 1:
+        raise ValueError(f"{names} mix naive and zoned timestamps. Use tz_localize on the naive.")
+    unit, zone = max((index.unit for index in given), key=_UNITS.index), given[0].tz
+    given = [index if index.unit == unit else index.as_unit(unit) for index in given]
+    return [index if index.tz is zone else index.tz_convert(zone) for index in given]
+
+
+def ticks(index: pd.Index) -> Ints:
+    return np.require(index.asi8 if is_dated(index) else index.to_numpy(), np.int64, ["C", "A"])
+
+
+def clock_of(index: pd.Index) -> tuple[str, Any] | None:
+    """The unit and zone of timestamps."""
+    return (index.unit, index.tz) if is_dated(index) else None
+
+
+def from_ticks(values: Ints, clock: tuple[str, Any] | None) -> pd.Index:
+    if clock is None:
+        return pd.Index(values, copy=False)
+    unit, zone = clock
+    index = pd.DatetimeIndex(values.view(f"M8[{unit}]"), copy=False)
+    return index if zone is None else index.tz_localize("UTC").tz_convert(zone)
+
+
+def is_duration(value: Any) -> bool:
+    return isinstance(
+        value, str | datetime.timedelta | np.timedelta64 | pd.offsets.Tick | pd.offsets.Day
+    )
+
+
+def read_duration(value: Any, name: str) -> int:
+    """Nanoseconds."""
+    if isinstance(value, str) and not any(map(str.isalpha, value)) and ":" not in value:
+        raise ValueError(f"{name}={value!r} has no unit. Write it like '5D' or '30min'.")
+    try:
+        duration = (
+            pd.Timedelta(days=value.n) if isinstance(value, pd.offsets.Day) else pd.Timedelta(value)
+        )
+    except ValueError as error:
+        raise ValueError(
+            f"{name}={value!r} is no duration. Write it like '5D' or '30min'."
+        ) from error
+    if duration is pd.NaT or duration < pd.Timedelta(0):
+        raise ValueError(f"{name} must be a duration of zero or more, not {value!r}.")
+    return int(duration.asm8.view(np.int64)) * nanoseconds_in(duration.unit)
+
+
+def nanoseconds_in(unit: str) -> int:
+    return 1000 ** (3 - _UNITS.index(unit))

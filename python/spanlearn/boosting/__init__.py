@@ -1,0 +1,1 @@
+"""Boosting and scoring for rare classes."""

@@ -1,0 +1,89 @@
+"""Freund and Schapire's AdaBoost.M1."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from spanlearn._state import keep_parameters
+from spanlearn._types import Codes, Floats, RandomState
+from spanlearn.boosting.base import CHANCE, Booster, Round
+from spanlearn.boosting.learners import Learners
+
+
+class AdaBoostM1Classifier(Booster):
+    """AdaBoost.M1. It stops early at a learner that is perfect, or no better than one half.
+
+    Parameters
+    ----------
+    estimator : classifier that takes `sample_weight`, optional
+        The default is a native tree, on data that is binned once.
+    n_estimators : int
+    learning_rate : float
+        Scales each learner's vote, log((1 - error) / error), and the reweighting with it.
+    max_depth : int, None or "auto"
+        Of the native trees. "auto" is 1 for two classes. For k classes, which a stump cannot get
+        half right, it is twice log2(k) rounded up.
+
+    Attributes
+    ----------
+    estimator_weights_, estimator_errors_ : one entry for each learner that was kept.
+
+    Examples
+    --------
+    >>> model = sl.AdaBoostM1Classifier().fit([[0], [1], [2], [3], [4]], [0, 0, 1, 1, 0])
+    >>> model.predict([[0], [2], [4]]).tolist()
+    [0, 1, 0]
+    """
+
+    _votes_hard = True
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 50,
+        learning_rate: float = 1.0,
+        max_depth: int | str | None = "auto",
+        random_state: RandomState = None,
+        verbose: int = 0,
+    ) -> None:
+        keep_parameters(locals())
+
+    def _depth(self) -> int | None:
+        if not (isinstance(self.max_depth, str) and self.max_depth == "auto"):
+            return super()._depth()
+        return 1 if self.n_classes_ == 2 else 2 * math.ceil(math.log2(self.n_classes_))
+
+    def _rounds(
+        self, learners: Learners, codes: Codes, weights: Floats, seeds: list[int]
+    ) -> Iterator[Round]:
+        rows = np.arange(len(codes), dtype=np.uint32)
+        own_cells = np.arange(len(codes)) * self.n_classes_ + codes
+        total_vote = 0.0
+        for seed in seeds:
+            weights = weights / weights.sum()
+            member, output = learners.fit(rows, weights, seed)
+            is_right = output.take(own_cells)
+            wrong_weights = weights * (1 - is_right)
+            error = float(wrong_weights.sum())
+            if error >= CHANCE:
+                if total_vote:
+                    return
+                raise ValueError(
+                    f"The first learner's weighted error is {error:.3f}, and AdaBoost.M1 needs "
+                    "less than one half. Raise max_depth, or use RUSBoostClassifier."
+                )
+            if error < 1e-300:
+                # The formula's vote is infinite. Outvoting all the others does the same.
+                yield Round(member, total_vote + 1.0, error)
+                return
+            vote = self.learning_rate * math.log((1 - error) / error)
+            total_vote += vote
+            yield Round(member, vote, error)
+            weights = wrong_weights + weights * is_right * math.exp(-vote)
+
+    def _probabilities(self, shares: Floats) -> Floats:
+        return softmax(shares * self.n_classes_ / (self.n_classes_ - 1) ** 2, axis=1)

@@ -1,0 +1,1 @@
+"""Forests and bagging on the sequential bootstrap."""

@@ -1,0 +1,199 @@
+"""Random forests, grown in Rust."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from spanlearn import _core
+from spanlearn._inputs.scalars import (
+    check_choice,
+    check_depth,
+    check_integer,
+    check_number,
+    count_of_features,
+    count_of_rows,
+)
+from spanlearn._parallel import n_threads, progress
+from spanlearn._state import keep_parameters
+from spanlearn._trees import mean_importance
+from spanlearn._types import Array, Floats, RandomState
+from spanlearn.ensemble.base import Ensemble, EnsembleClassifier, EnsembleRegressor
+from spanlearn.validation.sample import Sample
+
+
+class Forest(Ensemble):
+    _is_native: ClassVar = True
+    _criteria: ClassVar[tuple[str, ...]]
+
+    criterion: str
+    max_features: Any
+    max_depth: int | None
+    min_samples_split: float
+    min_samples_leaf: float
+    min_weight_fraction_leaf: float
+    max_bins: int
+
+    def _fit_members(self, sample: Sample, bags: _core.Bags) -> None:
+        n_draws, seeds, threads = self._recipe.n_draws, self._recipe.seeds, n_threads(self.n_jobs)
+        learner = _core.Learner(
+            sample.X,
+            (sample.y, self.n_classes_) if hasattr(self, "classes_") else sample.y,
+            entropy=check_choice(self.criterion, "criterion", *self._criteria)
+            in ("entropy", "log_loss"),
+            max_bins=check_integer(self.max_bins, "max_bins", 2, 255),
+            max_features=count_of_features(self.max_features, self.n_features_in_),
+            max_depth=check_depth(self.max_depth),
+            min_samples_split=count_of_rows(
+                self.min_samples_split, "min_samples_split", n_draws, 2
+            ),
+            min_samples_leaf=count_of_rows(self.min_samples_leaf, "min_samples_leaf", n_draws, 1),
+            min_weight_fraction_leaf=check_number(
+                self.min_weight_fraction_leaf, "min_weight_fraction_leaf", 0, 0.5
+            ),
+            threads=threads,
+        )
+        weights = np.ones(len(sample.y)) if sample.weights is None else sample.weights
+        with progress(self.verbose, len(seeds), "tree") as report:
+            self._forest = learner.grow_forest(
+                bags, seeds, weights, self._balances_each_bag(), threads, report
+            )
+
+    def _average(self, X: Any) -> Floats:
+        # One row is not worth asking joblib about.
+        return self._forest.predict(X, 1 if len(X) == 1 else n_threads(self.n_jobs))
+
+    def _sum_out_of_bag(
+        self, X: Any, bags: _core.Bags, rule: _core.OutOfBag
+    ) -> tuple[Floats, Array]:
+        return self._forest.out_of_bag(X, bags, self._recipe.seeds, rule, n_threads(self.n_jobs))
+
+    def _decreases(self) -> Floats:
+        return self._forest.decreases()
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """The mean of the trees' normalised impurity decreases."""
+        check_is_fitted(self)
+        return mean_importance(self._decreases())
+
+    def to_shap(self) -> dict[str, Any]:
+        """The trees in the dictionary form that `shap.TreeExplainer` accepts."""
+        check_is_fitted(self)
+        trees = []
+        for index in range(len(self._forest)):
+            left, missing, feature, threshold, values, cover = self._forest.describe(index)
+            trees.append(
+                {
+                    "children_left": left,
+                    "children_right": np.where(left < 0, -1, left + 1),
+                    "children_default": missing,
+                    "features": feature,
+                    "thresholds": threshold,
+                    "values": values.reshape(len(left), -1) / len(self._forest),
+                    "node_sample_weight": cover,
+                }
+            )
+        output = "probability" if hasattr(self, "classes_") else "raw_value"
+        return {
+            "trees": trees,
+            "tree_output": output,
+            "input_dtype": np.float64,
+            "internal_dtype": np.float64,
+        }
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class SequentialForestClassifier(EnsembleClassifier, Forest):
+    """A random forest whose bags are drawn by the sequential bootstrap.
+
+    NaN in a feature is allowed, and each split learns which way it goes. Parameters that are not
+    listed mean what they do in scikit-learn's forest.
+
+    Parameters
+    ----------
+    bootstrap : "sequential" or "uniform"
+        Sequential bags need `spans` in `fit`. Uniform bags without spans make an ordinary forest.
+    max_samples : "uniqueness", int or float
+        Draws in a bag: the summed uniqueness of the training labels, a count, or a fraction.
+    oob_score : bool or metric
+        Score each row by the trees in whose bags nothing overlaps it, on any asset.
+    min_samples_split, min_samples_leaf : int or float
+        Distinct rows, or a fraction of the draws in a bag.
+    max_bins : int, from 2 to 255
+        Each feature is cut once into at most this many bins, finest in its tails.
+
+    Attributes
+    ----------
+    estimators_samples_ : the rows of each tree's bag.
+    max_samples_ : the number of draws in a bag.
+    oob_score_, oob_decision_function_, oob_votes_ : with `oob_score`. A row with no vote is NaN.
+
+    Examples
+    --------
+    >>> X, y, spans = make_overlapping_classification(500, random_state=0)
+    >>> sl.SequentialForestClassifier().fit(X, y, spans=spans).predict_proba(X).shape
+    (500, 2)
+    """
+
+    _criteria = ("gini", "entropy", "log_loss")
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "gini",
+        bootstrap: str = "sequential",
+        max_samples: float | str | None = "uniqueness",
+        max_features: float | str | None = "sqrt",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_bins: int = 255,
+        class_weight: dict[Any, float] | str | None = None,
+        oob_score: Any = False,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+        verbose: int = 0,
+    ) -> None:
+        keep_parameters(locals())
+
+
+class SequentialForestRegressor(EnsembleRegressor, Forest):
+    """`SequentialForestClassifier` for a continuous target, by squared error.
+
+    With `oob_score`, the rows' predictions are in `oob_prediction_`.
+
+    Examples
+    --------
+    >>> X, y, spans = make_overlapping_regression(500, random_state=0)
+    >>> sl.SequentialForestRegressor().fit(X, y, spans=spans).predict(X).shape
+    (500,)
+    """
+
+    _criteria = ("squared_error",)
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "squared_error",
+        bootstrap: str = "sequential",
+        max_samples: float | str | None = "uniqueness",
+        max_features: float | str | None = 1.0,
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_bins: int = 255,
+        oob_score: Any = False,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+        verbose: int = 0,
+    ) -> None:
+        keep_parameters(locals())

@@ -1,0 +1,1 @@
+"""Online learning, and its honest evaluation."""

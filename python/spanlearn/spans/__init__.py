@@ -1,0 +1,1 @@
+"""The spans of labels, and how they overlap."""

@@ -1,0 +1,266 @@
+"""When each label starts and ends."""
+
+import pickle
+import zlib
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from spanlearn._core import MAX_LABELS
+from spanlearn._inputs.rows import check_length, from_polars, refuse_rows
+from spanlearn._inputs.times import clock_of, from_ticks, is_dated, on_one_clock, read_times, ticks
+from spanlearn._state import Stored
+from spanlearn._types import Array, Codes, Ints
+
+_ROW_FIELDS = ("_start", "_end", "_first", "_last", "_codes")
+
+
+class Spans(Stored):
+    """The closed span of each label, from the bar of its features to the bar of its outcome.
+
+    Rows may come in any order and may tie. Spans never change, and are indexed like an array.
+
+    Parameters
+    ----------
+    start, end : integers or timestamps
+        Integers are bar positions, unless `bars` holds integers too; then they are looked up in it.
+    bars : index, optional
+        The index of the prices. Counting bars between timestamps needs it; splitting does not.
+    asset : labels, optional
+        Each row's asset. Concurrency is then counted within each asset.
+
+    Examples
+    --------
+    >>> spans = sl.Spans([0, 2, 4], [2, 3, 5])
+    >>> spans[1:].to_frame()
+       start  end
+    0      2    3
+    1      4    5
+    """
+
+    # Plain arrays only, so that a pickle does not depend on the version of pandas.
+    _start: Ints
+    _end: Ints
+    _clock: tuple[str, Any] | None
+    _first: Ints | None
+    _last: Ints | None
+    _bars: Ints | None
+    _bar_clock: tuple[str, Any] | None
+    _codes: Codes | None
+    _assets: Array | None
+
+    def __init__(self, start: Any, end: Any, *, bars: Any = None, asset: Any = None) -> None:
+        if hasattr(start, "shape") and start.shape and start.shape[0] > MAX_LABELS:
+            raise ValueError(f"Spans hold at most {MAX_LABELS:,} labels. Split the data.")
+        start, end = read_times(start, "start"), read_times(end, "end")
+        check_length(len(end), "end", len(start), "start")
+        if start.empty:
+            raise ValueError("There are no spans: start and end are empty.")
+        start, end = on_one_clock(start=start, end=end)
+        if bars is not None:
+            bars = read_times(bars, "bars")
+            if is_dated(start):
+                start, end, bars = on_one_clock(start=start, end=end, bars=bars)
+            bars = bars if bars.is_monotonic_increasing else bars.sort_values()
+        starts, ends = ticks(start).copy(), ticks(end).copy()
+        refuse_rows(ends < starts, "A span ends before it starts", "Swap or drop those rows.")
+        if bars is not None and is_dated(bars) == is_dated(start):
+            positions = _locate(starts, ends, ticks(bars))
+        elif is_dated(start):
+            positions = None, None
+        else:
+            positions = _check_positions(starts, ends, bars)
+        self._fill(
+            (starts, ends), clock_of(start), positions, bars, _read_assets(asset, len(starts))
+        )
+
+    def _fill(
+        self,
+        ends: tuple[Ints, Ints],
+        clock: tuple[str, Any] | None,
+        positions: tuple[Ints | None, Ints | None],
+        bars: pd.Index | None,
+        assets: tuple[Codes | None, Array | None],
+    ) -> None:
+        (self._start, self._end), self._clock = ends, clock
+        self._first, self._last = positions
+        self._bars = None if bars is None else ticks(bars).copy()
+        self._bar_clock = None if bars is None else clock_of(bars)
+        self._codes, self._assets = assets
+
+    @classmethod
+    def _between_bars(
+        cls, first: Ints, last: Ints, bars: pd.Index, codes: Codes, assets: pd.Index | None
+    ) -> Self:
+        """From positions that are known to be sound. They tell apart bars of equal time."""
+        spans, times = object.__new__(cls), ticks(bars)
+        panel = (None, None) if assets is None else (codes, assets.to_numpy(copy=True))
+        spans._fill((times[first], times[last]), clock_of(bars), (first, last), bars, panel)
+        return spans
+
+    @classmethod
+    def from_t1(cls, t1: pd.Series, *, bars: Any = None, asset: Any = None) -> Self:
+        """Spans from a Series of ends, indexed by start or by (start, asset)."""
+        if not isinstance(t1, pd.Series):
+            raise TypeError(
+                f"Expected Spans or a t1 Series of ends indexed by start, not {type(t1).__name__}. "
+                "Build them with spanlearn.Spans(start, end)."
+            )
+        start = t1.index
+        if start.nlevels == 2:
+            level = int(is_dated(start.levels[1]) or start.levels[0].inferred_type == "string")
+            asset = start.get_level_values(1 - level) if asset is None else asset
+            start = start.get_level_values(level)
+        return cls(start, t1, bars=bars, asset=asset)
+
+    @property
+    def start(self) -> pd.Index:
+        """Each label's start."""
+        return from_ticks(self._start.copy(), self._clock)
+
+    @property
+    def end(self) -> pd.Index:
+        """Each label's end."""
+        return from_ticks(self._end.copy(), self._clock)
+
+    @property
+    def bars(self) -> pd.Index | None:
+        """The bars, in order, if they are known."""
+        return None if self._bars is None else from_ticks(self._bars.copy(), self._bar_clock)
+
+    @property
+    def asset(self) -> pd.Index | None:
+        """Each label's asset, in a panel."""
+        return None if self._assets is None else pd.Index(self._assets[self._codes])
+
+    @property
+    def shape(self) -> tuple[int]:
+        """`(len(self),)`, by which scikit-learn knows to slice the spans."""
+        return (len(self),)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The columns `start` and `end`, and `asset` in a panel."""
+        frame = pd.DataFrame({"start": self.start, "end": self.end})
+        return frame if self._assets is None else frame.assign(asset=self.asset)
+
+    def _on_bars(self) -> tuple[Ints, Ints, Codes | None]:
+        """First bars, last bars and asset codes, as the core takes them."""
+        if self._first is None or self._last is None:
+            raise ValueError(
+                "Counting bars between timestamps needs the index of the prices. Pass "
+                "Spans(start, end, bars=close.index) or Spans.from_t1(t1, bars=close.index)."
+            )
+        return self._first, self._last, self._codes
+
+    def __len__(self) -> int:
+        return len(self._start)
+
+    def __getitem__(self, rows: Any) -> Any:
+        """The chosen rows, as Spans. A single position gives the pair (start, end)."""
+        if isinstance(rows, tuple) and len(rows) == 2 and rows[1] is Ellipsis:
+            rows = rows[0]
+        if not isinstance(rows, slice):
+            rows = np.asarray(rows)
+            if rows.ndim == 0 and rows.dtype.kind in "iu":
+                return tuple(
+                    from_ticks(np.array([self._start[rows], self._end[rows]]), self._clock)
+                )
+            if rows.ndim != 1:
+                raise IndexError("Index spans with a slice, a boolean mask or row positions.")
+            rows = rows if rows.size else rows.astype(np.intp)
+        chosen = object.__new__(type(self))
+        vars(chosen).update(vars(self))
+        # Bar positions are often the very arrays of starts and ends.
+        taken: dict[int, Array] = {}
+        for field in _ROW_FIELDS:
+            values = getattr(self, field)
+            if values is not None:
+                if id(values) not in taken:
+                    taken[id(values)] = np.ascontiguousarray(values[rows])
+                setattr(chosen, field, taken[id(values)])
+        return chosen
+
+    def __repr__(self) -> str:
+        if not len(self):
+            return "Spans(0 labels)"
+        first, last = from_ticks(np.array([self._start.min(), self._end.max()]), self._clock)
+        assets = "" if self._assets is None else f", {len(self._assets):,} assets"
+        return f"Spans({len(self):,} labels{assets}, from {first} to {last})"
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_checksum": self._checksum()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if vars(self).pop("_checksum", None) != self._checksum():
+            raise pickle.UnpicklingError("The stored spans are damaged. Load another copy.")
+        for field in _ROW_FIELDS:
+            if getattr(self, field) is not None:
+                # joblib can map arrays from disk at any offset.
+                setattr(self, field, np.require(getattr(self, field), requirements="A"))
+
+    def _checksum(self) -> int:
+        checksum = 0
+        for values in (getattr(self, field, None) for field in (*_ROW_FIELDS, "_bars")):
+            checksum = checksum if values is None else zlib.crc32(values, checksum)
+        return checksum
+
+
+def _locate(starts: Ints, ends: Ints, bars: Ints) -> tuple[Ints, Ints]:
+    first, last = np.searchsorted(bars, starts), np.searchsorted(bars, ends, "right") - 1
+    refuse_rows(last < first, "A span covers no bar", "Pass the whole price index as bars.")
+    return first, last
+
+
+def _check_positions(starts: Ints, ends: Ints, bars: pd.Index | None) -> tuple[Ints, Ints]:
+    refuse_rows(starts < 0, "A bar position is negative", "Count bars from 0.")
+    if bars is not None:
+        refuse_rows(ends >= len(bars), "A span ends after the last bar", "Pass all the bars.")
+    return starts, ends
+
+
+def _read_assets(asset: Any, n_rows: int) -> tuple[Codes | None, Array | None]:
+    if asset is None:
+        return None, None
+    asset = from_polars(asset)
+    if np.ndim(asset) != 1:
+        raise TypeError("asset must be one column, with a name for each row.")
+    codes, names = pd.factorize(pd.Series(asset, copy=False))
+    check_length(len(codes), "asset", n_rows, "start")
+    refuse_rows(codes < 0, "asset is missing", "Drop those rows, or name their asset.")
+    return codes.astype(np.uint32), np.asarray(names)
+
+
+def as_spans(spans: Any) -> Spans:
+    """Spans, from Spans or a t1 Series."""
+    if spans is None:
+        raise ValueError(
+            "This needs the labels' spans. Pass spans=labels.spans, spans=Spans(start, end) or a "
+            "t1 Series. Inside scikit-learn, give a splitter its spans when you build it, as in "
+            "PurgedKFold(spans=spans), and an estimator as a fit parameter; or turn on "
+            "sklearn.set_config(enable_metadata_routing=True) and pass spans= once."
+        )
+    spans = spans if isinstance(spans, Spans) else Spans.from_t1(spans)
+    if not len(spans):
+        raise ValueError("There are no spans: the selection is empty.")
+    return spans
+
+
+def spans_of(X: Any, spans: Any) -> Spans:
+    """Spans that have a row for each row of X."""
+    checked = as_spans(spans)
+    check_length(len(checked), "spans", X.shape[0] if hasattr(X, "shape") else len(X))
+    if isinstance(spans, pd.Series) and isinstance(X, pd.DataFrame | pd.Series):
+        own, other = X.index, spans.index
+        if (
+            is_dated(own)
+            and is_dated(other)
+            and not own.equals(other)
+            and own.sort_values().equals(other.sort_values())
+        ):
+            raise ValueError("X and t1 have the same times in different orders. Sort both alike.")
+    return checked

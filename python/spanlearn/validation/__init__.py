@@ -1,0 +1,1 @@
+"""Purged splitters, and cross-validation on them."""

@@ -1,0 +1,146 @@
+"""Fits any estimator, delivering weights and spans to the parts that take them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import sklearn
+from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyClassifier
+from sklearn.metrics import get_scorer
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from spanlearn.validation.sample import Sample
+
+
+class Fitter:
+    """Fits clones of an estimator alike, whether the caller has metadata routing on or off.
+
+    Bare estimators and pipelines of them get their parameters by name. Searches and other
+    meta-estimators are fitted with routing on, the only way to reach their splitters and scorers.
+    """
+
+    def __init__(self, estimator: Any, *, weighted: bool) -> None:
+        if not hasattr(estimator, "fit") or isinstance(estimator, type):
+            raise TypeError(
+                f"estimator must be a scikit-learn estimator instance, not {estimator!r}."
+            )
+        self._template = clone(estimator)
+        self.is_classifier = is_classifier(estimator)
+        parts = list(_parts(self._template))
+        # Threads suit what spends its time in Rust.
+        self.is_native = getattr(estimator, "_is_native", False)
+        with sklearn.config_context(enable_metadata_routing=True):
+            routers = [_is_router(part) for part in parts if not isinstance(part, Pipeline)]
+            self._routed = any(routers) and None not in routers
+            if self._routed and weighted:
+                for part in parts:
+                    _request_weights(part)
+            self._weight_keys = self._keys("sample_weight") if weighted else []
+            self._span_keys = self._keys("spans")
+        self.takes_spans = bool(self._span_keys)
+        if weighted and not self._weight_keys:
+            raise TypeError(
+                f"{estimator!r} takes no sample_weight, so the weights would be ignored. "
+                "Use an estimator that takes them, or pass no weights."
+            )
+        if weighted and any(map(_resamples, parts)):
+            raise ValueError(
+                "A sampler in a Pipeline moves the rows and not their weights. Use "
+                "SequentialBaggingClassifier or a forest, which resample inside fit."
+            )
+
+    def _keys(self, name: str) -> list[str]:
+        if self._routed:
+            return list(get_routing_for_object(self._template).consumes("fit", [name]))
+        return _prefixed(self._template, name)
+
+    def fit(self, sample: Sample, seed: int | None = None) -> Any:
+        """A fitted clone. A seed replaces every `random_state` in it."""
+        if sample.weights is not None and not sample.weights.any():
+            raise ValueError("All the training rows of a fold have zero weight. Use fewer folds.")
+        if self.is_classifier:
+            seen = sample.y if sample.weights is None else sample.y[sample.weights > 0]
+            if (seen == seen[0]).all():
+                # Many classifiers refuse a single class, and there is only one thing to predict.
+                return DummyClassifier().fit(seen, seen)
+        model = clone(self._template)
+        if seed is not None:
+            names = [name for name in model.get_params() if name.split("__")[-1] == "random_state"]
+            model.set_params(**{name: (seed + i) % 2**31 for i, name in enumerate(names)})
+        params: dict[str, Any] = dict.fromkeys(self._weight_keys, sample.weights)
+        if sample.spans is not None:
+            params |= dict.fromkeys(self._span_keys, sample.spans)
+        with sklearn.config_context(enable_metadata_routing=self._routed):
+            model.fit(sample.X, sample.y, **params)
+        return model
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """Every estimator within, the candidates of a parameter grid included."""
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        yield value
+        value = value.get_params(deep=False)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _parts(item)
+
+
+def _is_router(part: Any) -> bool | None:
+    """None for an estimator that refuses routing, as scikit-learn's AdaBoost does."""
+    try:
+        return isinstance(get_routing_for_object(part), MetadataRouter)
+    except NotImplementedError:
+        return None
+
+
+def _resamples(part: Any) -> bool:
+    return isinstance(part, Pipeline) and any(
+        hasattr(step, "fit_resample") for _, step in part.steps
+    )
+
+
+def _prefixed(estimator: Any, name: str) -> list[str]:
+    """The keys under which `fit` takes a parameter with routing off."""
+    if isinstance(estimator, Pipeline):
+        steps = estimator.steps if name == "spans" else estimator.steps[-1:]
+        return [f"{step}__{key}" for step, part in steps for key in _prefixed(part, name)]
+    methods = ("fit", "fit_resample")
+    if any(hasattr(estimator, method) for method in methods) and has_fit_parameter(estimator, name):
+        return [name]
+    inner = getattr(estimator, "estimator", None)
+    return _prefixed(inner, name) if hasattr(estimator, "refit") else []
+
+
+def _request_weights(part: Any) -> None:
+    """Have predictors and scorers ask for weights, unless the user has said otherwise."""
+    routing = get_routing_for_object(part)
+    for method in ("fit", "score"):
+        request = getattr(part, f"set_{method}_request", None)
+        if isinstance(routing, MetadataRouter):
+            is_unset = (
+                method == "fit"
+                and hasattr(part, "fit")
+                and has_fit_parameter(part, "sample_weight")
+            )
+        else:
+            is_unset = getattr(routing, method).requests.get("sample_weight", False) is None
+        if request and is_unset:
+            request(sample_weight=hasattr(part, "predict") or isinstance(routing, MetadataRouter))
+    if "scoring" in part.get_params(deep=False) and isinstance(routing, MetadataRouter):
+        part.set_params(scoring=_weighted(part.scoring))
+
+
+def _weighted(scoring: Any) -> Any:
+    if isinstance(scoring, list | tuple | set):
+        scoring = {name: name for name in scoring}
+    if isinstance(scoring, dict):
+        return {name: _weighted(scorer) for name, scorer in scoring.items()}
+    scorer = get_scorer(scoring)
+    if hasattr(scorer, "set_score_request"):
+        asked = get_routing_for_object(scorer).score.requests.get("sample_weight")
+        return scorer.set_score_request(sample_weight=True) if asked is None else scorer
+    return scorer

@@ -1,0 +1,93 @@
+"""The one rule by which every splitter cuts folds and purges them."""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from spanlearn._inputs.scalars import check_integer, check_number, is_integer
+from spanlearn._inputs.times import is_duration, nanoseconds_in, read_duration
+from spanlearn._types import Ints, Mask
+from spanlearn.spans.spans import Spans
+
+
+def cut_groups(spans: Spans, n_groups: int) -> list[tuple[int, int]]:
+    """The earliest and latest start of runs of labels, as equal in size as tied starts allow."""
+    starts = spans._start
+    if (starts[1:] < starts[:-1]).any():
+        starts = np.sort(starts)
+    options = np.flatnonzero(starts[1:] != starts[:-1]) + 1
+    if len(options) + 1 < n_groups:
+        raise ValueError(
+            f"{n_groups:,} groups of labels need as many distinct starts, and there are "
+            f"{len(options) + 1:,}. Lower n_splits."
+        )
+    cuts = np.arange(1, n_groups)
+    size, extra = divmod(len(starts), n_groups)
+    ideal = cuts * size + np.minimum(cuts, extra)
+    above = np.searchsorted(options, ideal).clip(max=len(options) - 1)
+    below = (above - 1).clip(min=0)
+    nearest = np.where(ideal - options[below] < options[above] - ideal, below, above)
+    # Heavy ties can draw two cuts to one place, so each keeps room for its neighbours.
+    slack = np.maximum.accumulate(nearest - cuts + 1).clip(0, len(options) - len(cuts))
+    bounds = np.r_[0, options[slack + cuts - 1], len(starts)]
+    return list(zip(starts[bounds[:-1]].tolist(), starts[bounds[1:] - 1].tolist(), strict=True))
+
+
+def check_extent(extent: Any, name: str) -> None:
+    if is_integer(extent):
+        check_integer(extent, name, 0)
+    elif is_duration(extent):
+        read_duration(extent, name)
+    else:
+        check_number(extent, f"{name}, as a fraction of the whole range,", 0, 1, "[)")
+
+
+class Ruler:
+    """Moves a time by an extent: a number of bars, a duration, or a fraction of the range."""
+
+    def __init__(self, spans: Spans, extent: Any, name: str) -> None:
+        self._bars: Ints | None = None
+        if is_integer(extent):
+            self._length = int(extent)
+            if (
+                self._length
+                and spans._on_bars()
+                and (spans._clock is None) == (spans._bar_clock is None)
+            ):
+                self._bars = spans._bars
+        elif is_duration(extent):
+            if spans._clock is None:
+                raise TypeError(f"{name} is a duration, and the spans are integers. Count bars.")
+            self._length = read_duration(extent, name) // nanoseconds_in(spans._clock[0])
+        else:
+            # The decimal that the user wrote: 0.29 of 100 bars is 29, not 28.999...
+            whole = int(spans._end.max()) - int(spans._start.min())
+            self._length = math.floor(Fraction(str(float(extent))) * whole)
+
+    def after(self, time: int) -> int:
+        if self._bars is None:
+            return min(time + self._length, 2**63 - 1)
+        bar = int(np.searchsorted(self._bars, time, "right")) - 1 + self._length
+        return max(time, int(self._bars[min(bar, len(self._bars) - 1)]))
+
+    def before(self, time: int) -> int:
+        if self._bars is None:
+            return max(time - self._length, 1 - 2**63)
+        bar = int(np.searchsorted(self._bars, time)) - self._length
+        return min(time, int(self._bars[max(bar, 0)]))
+
+
+def purge(spans: Spans, blocks: list[tuple[int, int]], embargo: Ruler) -> tuple[Mask, Mask]:
+    """The rows that the blocks test, and the rows whose spans meet a block's window.
+
+    A block is a range of starts. Its window runs on to its latest end, plus the embargo.
+    """
+    tested, barred = np.zeros((2, len(spans)), dtype=bool)
+    for earliest, latest in blocks:
+        block = (spans._start >= earliest) & (spans._start <= latest)
+        window_end = embargo.after(int(spans._end[block].max()))
+        tested |= block
+        barred |= (spans._start <= window_end) & (spans._end >= earliest)
+    return tested, barred
