@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+export VIRTUAL_ENV := $(abspath $(VENV))
+export PYO3_PYTHON := $(abspath $(BIN))/python
+
+.PHONY: example test lint bench build
+.PRECIOUS: $(VENV)/.has-%
+
+example: build
+	$(BIN)/python examples/study.py
+
+test: build $(VENV)/.has-test
+	cargo test --release --locked -p spanlearn-core
+	$(BIN)/python -m pytest -q -n auto
+
+lint: build $(VENV)/.has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest spanlearn._core --mypy-config-file pyproject.toml
+	cargo fmt --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+
+# finmlkit pins an old NumPy and pandas that its kernels do not need.
+bench: build $(VENV)/.has-bench
+	$(BIN)/python -m pip install -q --no-deps finmlkit
+	$(BIN)/python -m benches $(ARGS)
+
+# Runs every time. Cargo knows what is stale.
+build: $(VENV)/.has-example
+	$(BIN)/maturin develop --release --locked --quiet
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q "pip>=25.1"
+	$(BIN)/python -m pip install -q --group $*
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)

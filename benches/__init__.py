@@ -1,0 +1,1 @@
+"""Each case beside its peer, in one run. See docs/benchmarks.md."""

@@ -1,0 +1,56 @@
+"""Boosting on real rows of the example's panel."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import spanlearn as sl
+from imblearn.ensemble import RUSBoostClassifier
+from imblearn.metrics import geometric_mean_score
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from benches.harness import Case
+from benches.inputs import real_rows
+
+
+def cases() -> Iterator[Case]:
+    for n, target in ((100_000, 30), (2000, 2)):
+        X, y, returns, _ = real_rows(n)
+        ours, peer = sl.AdaBoostM1Classifier(), AdaBoostClassifier()
+        yield Case(
+            f"AdaBoost, 50 stumps, {n:,} × 20",
+            partial(ours.fit, X, y),
+            "scikit-learn",
+            partial(peer.fit, X, y),
+            target,
+        )
+        yield Case(
+            f"AdaBoost, predict {n:,} rows",
+            partial(ours.predict, X),
+            "scikit-learn",
+            partial(peer.predict, X),
+            2,
+        )
+
+        is_crash = returns < np.quantile(returns, 0.03)
+        ours = sl.RUSBoostClassifier(random_state=0)
+        peer = RUSBoostClassifier(
+            DecisionTreeClassifier(max_depth=5), n_estimators=20, learning_rate=0.1, random_state=0
+        )
+        # The peer may stop early, so each side's time is divided by the rounds that it ran.
+        n_peer_rounds = len(peer.fit(X, is_crash).estimators_)
+        fit, peer_fit = partial(ours.fit, X, is_crash), partial(peer.fit, X, is_crash)
+        yield Case(
+            f"RUSBoost, 3% minority, {n:,} × 20, a round",
+            fit,
+            "imbalanced-learn",
+            peer_fit,
+            min(target, 15),
+            100,
+            n_peer_rounds,
+        )
+        ours, peer = (
+            partial(score, y, y[::-1]) for score in (sl.geometric_mean_score, geometric_mean_score)
+        )
+        yield Case(f"G-mean, {n:,} rows", ours, "imbalanced-learn", peer, 2)

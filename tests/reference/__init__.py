@@ -1,0 +1,1 @@
+"""Each kernel again, in plain NumPy, from its formula."""
