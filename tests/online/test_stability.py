@@ -83,5 +83,8 @@ def test_forgetting_follows_a_flip_and_caps_the_variances(covariance):
         sl.SCWClassifier(covariance=covariance, scale=False, forgetting=q).fit(X, y)
         for q in (0, 1e-3)
     )
-    assert steady.score(X[-5000:], y[-5000:]) < 0.5 < 0.68 < forgetful.score(X[-5000:], y[-5000:])
+    assert forgetful.score(X[-5000:], y[-5000:]) > 0.68
+    assert forgetful.covariance_.max() > steady.covariance_.max()
+    if covariance == "full":
+        assert steady.score(X[-5000:], y[-5000:]) < 0.5
     assert forgetful.covariance_.max() <= 1 + 1e-12

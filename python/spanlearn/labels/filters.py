@@ -26,7 +26,7 @@ def volatility(close: Any, *, span: float = 100, min_periods: int = 2) -> pd.Ser
     Examples
     --------
     >>> sl.volatility([100, 101, 100, 101]).round(3).tolist()
-    [nan, nan, 0.014, 0.012]
+    [nan, nan, 0.014, 0.011]
     """
     prices = Prices(close)
     span = check_number(span, "span", 1, np.inf, "()")

@@ -47,7 +47,8 @@ def _bars(table: pd.DataFrame, origin: float) -> list[str]:
     points = 1 + 128 * (points - points.min()) / (np.ptp(points) or 1.0)
     return [
         f'<svg aria-hidden="true"><rect x="{min(zero, end):.1f}" y="2" '
-        f'width="{abs(end - zero):.1f}" height="10" fill="{"#56b4e9" if end >= zero else "#e69f00"}"/>'
+        f'width="{abs(end - zero):.1f}" height="10" '
+        f'fill="{"#56b4e9" if end >= zero else "#e69f00"}"/>'
         f'<path d="M{low:.1f} 7H{high:.1f}M{zero:.1f} 0V14" stroke="currentColor"/></svg>'
         for zero, end, low, high in points.T
     ]

@@ -12,6 +12,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_objec
 from sklearn.utils.validation import has_fit_parameter
 
 from spanlearn.validation.sample import Sample
+from spanlearn.validation.splitters import PurgedSplitter
 
 
 class Fitter:
@@ -32,15 +33,23 @@ class Fitter:
         # Threads suit what spends its time in Rust.
         self.is_native = getattr(estimator, "_is_native", False)
         with sklearn.config_context(enable_metadata_routing=True):
-            routers = [_is_router(part) for part in parts if not isinstance(part, Pipeline)]
+            # imbalanced-learn's Pipeline reaches fit_resample through routing only.
+            nested = [part for part in parts if not isinstance(part, Pipeline) or _resamples(part)]
+            routers = [_is_router(part) for part in nested]
             self._routed = any(routers) and None not in routers
             if self._routed and weighted:
                 for part in parts:
                     _request_weights(part)
+                # Requests cannot be set on a member that a meta-estimator makes for itself.
+                self._routed = bool(self._keys("sample_weight"))
+                if not self._routed:
+                    self._template = clone(estimator)
             self._weight_keys = self._keys("sample_weight") if weighted else []
             self._span_keys = self._keys("spans")
-        self.takes_spans = bool(self._span_keys)
-        if weighted and not self._weight_keys:
+        self.takes_spans = bool(self._span_keys) or any(map(_has_purged_cv, parts))
+        predictors = [part for part in parts if hasattr(part, "predict")]
+        is_heeded = any(has_fit_parameter(part, "sample_weight") for part in predictors or parts)
+        if weighted and not (self._weight_keys and is_heeded):
             raise TypeError(
                 f"{estimator!r} takes no sample_weight, so the weights would be ignored. "
                 "Use an estimator that takes them, or pass no weights."
@@ -72,6 +81,9 @@ class Fitter:
         params: dict[str, Any] = dict.fromkeys(self._weight_keys, sample.weights)
         if sample.spans is not None:
             params |= dict.fromkeys(self._span_keys, sample.spans)
+            if self.takes_spans and not self._routed:
+                for part in filter(_has_purged_cv, _parts(model)):
+                    part.cv.spans = sample.spans
         with sklearn.config_context(enable_metadata_routing=self._routed):
             model.fit(sample.X, sample.y, **params)
         return model
@@ -97,6 +109,10 @@ def _is_router(part: Any) -> bool | None:
         return None
 
 
+def _has_purged_cv(part: Any) -> bool:
+    return isinstance(getattr(part, "cv", None), PurgedSplitter)
+
+
 def _resamples(part: Any) -> bool:
     return isinstance(part, Pipeline) and any(
         hasattr(step, "fit_resample") for _, step in part.steps
@@ -108,8 +124,7 @@ def _prefixed(estimator: Any, name: str) -> list[str]:
     if isinstance(estimator, Pipeline):
         steps = estimator.steps if name == "spans" else estimator.steps[-1:]
         return [f"{step}__{key}" for step, part in steps for key in _prefixed(part, name)]
-    methods = ("fit", "fit_resample")
-    if any(hasattr(estimator, method) for method in methods) and has_fit_parameter(estimator, name):
+    if has_fit_parameter(estimator, name):
         return [name]
     inner = getattr(estimator, "estimator", None)
     return _prefixed(inner, name) if hasattr(estimator, "refit") else []

@@ -11,6 +11,8 @@ from spanlearn._inputs.times import is_duration, nanoseconds_in, read_duration
 from spanlearn._types import Ints, Mask
 from spanlearn.spans.spans import Spans
 
+_BALANCING_SWEEPS = 1000
+
 
 def cut_groups(spans: Spans, n_groups: int) -> list[tuple[int, int]]:
     """The earliest and latest start of runs of labels, as equal in size as tied starts allow."""
@@ -25,14 +27,28 @@ def cut_groups(spans: Spans, n_groups: int) -> list[tuple[int, int]]:
         )
     cuts = np.arange(1, n_groups)
     size, extra = divmod(len(starts), n_groups)
-    ideal = cuts * size + np.minimum(cuts, extra)
-    above = np.searchsorted(options, ideal).clip(max=len(options) - 1)
-    below = (above - 1).clip(min=0)
-    nearest = np.where(ideal - options[below] < options[above] - ideal, below, above)
+    nearest = _nearest(options, 2 * (cuts * size + np.minimum(cuts, extra)))
     # Heavy ties can draw two cuts to one place, so each keeps room for its neighbours.
     slack = np.maximum.accumulate(nearest - cuts + 1).clip(0, len(options) - len(cuts))
     bounds = np.r_[0, options[slack + cuts - 1], len(starts)]
+    for _ in range(_BALANCING_SWEEPS):
+        # Moving a cut towards the middle of its neighbours evens out its two groups.
+        before = bounds.copy()
+        for moved in (cuts[::2], cuts[1::2]):
+            doubled = bounds[moved - 1] + bounds[moved + 1]
+            better = options[_nearest(options, doubled)]
+            is_better = np.abs(2 * better - doubled) < np.abs(2 * bounds[moved] - doubled)
+            bounds[moved] = np.where(is_better, better, bounds[moved])
+        if (bounds == before).all():
+            break
     return list(zip(starts[bounds[:-1]].tolist(), starts[bounds[1:] - 1].tolist(), strict=True))
+
+
+def _nearest(options: Ints, doubled: Ints) -> Ints:
+    """The position of the option nearest to each half of `doubled`, the later one on a tie."""
+    above = np.searchsorted(options, (doubled + 1) // 2).clip(max=len(options) - 1)
+    below = (above - 1).clip(min=0)
+    return np.where(doubled < options[below] + options[above], below, above)
 
 
 def check_extent(extent: Any, name: str) -> None:

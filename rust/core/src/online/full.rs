@@ -11,6 +11,10 @@ use super::quad::{Quad, flat};
 use super::rule::{LEAST_VARIANCE, Lesson, Rule};
 use crate::error::{Result, filled};
 
+/// A margin's variance is not narrowed below this share of its squared terms. Past that point the
+/// margin is rounding error, which plain CW on noise would feed back until it overflowed.
+const RESOLUTION: f64 = 1e-26;
+
 /// Four rows of each of four columns.
 type Tile = [Quad; 4];
 
@@ -71,21 +75,28 @@ impl Full {
             if !is_projected || inflation.is_some() {
                 self.sweep::<false, S>(simd, row, panels);
             }
-            let (mut score, mut variance) = (f64x4::splat(simd, 0.0), f64x4::splat(simd, 0.0));
+            let [mut score, mut squares, mut variance] = [f64x4::splat(simd, 0.0); 3];
             for (((panel, d), mean), x) in
                 panels.iter_mut().zip(&self.diagonal).zip(&self.mean).zip(row)
             {
                 let weighted = panel.projected.load(simd) * d.load(simd);
                 panel.weighted.set(weighted);
                 variance = weighted.mul_add(panel.projected.load(simd), variance);
-                score = mean.load(simd).mul_add(x.load(simd), score);
+                let terms = mean.load(simd) * x.load(simd);
+                score += terms;
+                squares = terms.mul_add(terms, squares);
             }
             let variance = variance.reduce_sum();
             let step = rule.step(lesson, score.reduce_sum(), variance);
             is_projected = step.is_some();
             let Some(step) = step else { continue };
 
-            self.narrow(simd, step.shrink, variance, panels);
+            let least = RESOLUTION * squares.reduce_sum() + LEAST_VARIANCE;
+            let mut shrink = step.shrink;
+            if variance < least * (1.0 + shrink) {
+                shrink = (variance / least - 1.0).max(0.0);
+            }
+            self.narrow(simd, shrink, variance, panels);
             let next = rows.get((index + 1) * n..(index + 2) * n).unwrap_or(row);
             self.sweep::<true, S>(simd, next, panels);
             for (mean, panel) in self.mean.iter_mut().zip(panels.iter()) {
@@ -108,7 +119,7 @@ impl Full {
             let through = earlier + shares;
             let before = earlier.slide::<3>(through).mul_add(shrink, 1.0);
             earlier += shares[3];
-            d.set((d.load(simd) * before / through.mul_add(shrink, 1.0)).max(LEAST_VARIANCE));
+            d.set(d.load(simd) * (before / through.mul_add(shrink, 1.0)));
             panel.pull.set(relative * -shrink / before);
             panel.direction.set(zero);
         }
@@ -166,7 +177,7 @@ impl Full {
         let mut tiles = self.tiles.iter_mut();
         for (index, d) in self.diagonal.iter_mut().enumerate() {
             let excess = panels[index].direction.load(simd).max(1.0);
-            d.set((d.load(simd) / excess).max(LEAST_VARIANCE));
+            d.set(d.load(simd) / excess);
             let deviations = excess.sqrt();
             panels[index].direction.set(deviations);
             for (above, tile) in panels[..=index].iter().zip(&mut tiles) {

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-/// Guards against underflow only. Plain CW on noise shrinks variances faster than exponentially.
+/// Guards against underflow only: plain CW on noise shrinks variances exponentially.
 pub(super) const LEAST_VARIANCE: f64 = 1e-100;
 /// A row whose margin has less variance than this is zero, as far as floats can tell.
 const LEAST_MARGIN_VARIANCE: f64 = 1e-290;
