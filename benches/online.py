@@ -61,7 +61,7 @@ def cases() -> Iterator[Case]:
     streams = {
         f"{d} features": stream(n, d) for d, n in ((8, 500_000), (32, 200_000), (512, 50_000))
     }
-    for d in (10**4, 10**6):
+    for d in (10**4, 10**5, 10**6):
         X = sparse.random_array((200_000, d), density=50 / d, format="csr", rng=0)
         streams[f"50 non-zeros of {d:,}"] = X, stream(200_000, 1)[1]
     for name, (X, y) in streams.items():

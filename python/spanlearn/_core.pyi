@@ -21,7 +21,9 @@ __all__ = [
     "covered_bars",
     "cusum_events",
     "draw_probabilities",
+    "locate",
     "return_attribution",
+    "select_rows",
     "time_decay",
     "triple_barrier",
     "volatility",
@@ -44,6 +46,8 @@ MAX_GROUPS: int
 MAX_LABELS: int
 VERSION: str
 
+def locate(start: _Ints, end: _Ints, bars: _Ints) -> tuple[_Ints, _Ints]: ...
+def select_rows(start: _Ints, end: _Ints, windows: list[tuple[int, int]], meets: bool) -> _Ints: ...
 def concurrency(spans: _Spans, n_bars: int, n_assets: int) -> _Ints: ...
 def covered_bars(spans: _Spans) -> _Ints: ...
 def average_uniqueness(spans: _Spans) -> _Floats: ...

@@ -28,7 +28,9 @@ WRAPPERS = {
     ),
     "calibration": CalibratedClassifierCV(Spy(), cv=CV),
     "elimination": RFECV(Spy(), cv=CV, min_features_to_select=6),
-    "stacking": StackingClassifier([("spy", Spy())], sl.SequentialForestClassifier(max_depth=2, random_state=0), cv=CV),
+    "stacking": StackingClassifier(
+        [("spy", Spy())], sl.SequentialForestClassifier(max_depth=2, random_state=0), cv=CV
+    ),
 }
 
 

@@ -95,7 +95,7 @@ def test_rows_between_separate_blocks_train():
         ([1, 1, 50, 1], 4, [1, 1, 50, 1]),
         ([4, 1, 1, 4, 2], 2, [6, 6]),
         ([50, 1, 1, 1, 1], 3, [50, 2, 2]),
-([1, 1, 1, 1, 50], 3, [2, 2, 50]),
+        ([1, 1, 1, 1, 50], 3, [2, 2, 50]),
     ],
 )
 def test_folds_are_as_equal_as_ties_allow(ties, n, sizes):

@@ -42,7 +42,7 @@ def cusum_events(close: Any, threshold: Any) -> pd.Index:
     ----------
     close : Series, or a frame with a column for each asset
     threshold : float, Series or frame
-        Bars on which it is missing are passed over.
+        On a bar where it is missing, the sums start over.
 
     Returns
     -------

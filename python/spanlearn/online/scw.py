@@ -18,6 +18,9 @@ from spanlearn._inputs.targets import read_classes, read_target, read_weights, w
 from spanlearn._state import Stored, all_or_nothing, keep_parameters
 from spanlearn._types import Array, Codes, Floats
 
+# As an array it needs no converting, which counts when predicting one row.
+_ZERO = np.zeros(())
+
 
 class SCWClassifier(Stored, ClassifierMixin, BaseEstimator):
     """An online linear classifier that keeps a Gaussian over its weights (Wang et al., 2012).
@@ -165,7 +168,7 @@ class SCWClassifier(Stored, ClassifierMixin, BaseEstimator):
         is_binary = scores.shape[1] == 1
         if method == "decision_function":
             return scores[:, 0] if is_binary else scores
-        best = (scores[:, 0] > 0).view(np.int8) if is_binary else scores.argmax(axis=1)
+        best = np.greater(scores, _ZERO).ravel() if is_binary else scores.argmax(axis=1)
         if method == "predict":
             return self.classes_.take(best)
         return _probabilities(scores * sharpness, best)

@@ -1,13 +1,12 @@
 """When each label starts and ends."""
 
-import pickle
 import zlib
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from spanlearn._core import MAX_LABELS
+from spanlearn._core import MAX_LABELS, locate
 from spanlearn._inputs.rows import check_length, from_polars, refuse_rows
 from spanlearn._inputs.times import clock_of, from_ticks, is_dated, on_one_clock, read_times, ticks
 from spanlearn._state import Stored
@@ -197,7 +196,7 @@ class Spans(Stored):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if vars(self).pop("_checksum", None) != self._checksum():
-            raise pickle.UnpicklingError("The stored spans are damaged. Load another copy.")
+            raise ValueError("The stored spans are damaged. Load another copy.")
         for field in _ROW_FIELDS:
             if getattr(self, field) is not None:
                 # joblib can map arrays from disk at any offset.
@@ -211,7 +210,7 @@ class Spans(Stored):
 
 
 def _locate(starts: Ints, ends: Ints, bars: Ints) -> tuple[Ints, Ints]:
-    first, last = np.searchsorted(bars, starts), np.searchsorted(bars, ends, "right") - 1
+    first, last = locate(starts, ends, bars)
     refuse_rows(last < first, "A span covers no bar", "Pass the whole price index as bars.")
     return first, last
 

@@ -6,16 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from spanlearn._core import select_rows
 from spanlearn._inputs.scalars import check_integer, check_number, is_integer
 from spanlearn._inputs.times import is_duration, nanoseconds_in, read_duration
-from spanlearn._types import Ints, Mask
+from spanlearn._types import Ints
 from spanlearn.spans.spans import Spans
 
+# The earliest and latest start of each run of labels.
+Blocks = list[tuple[int, int]]
 _BALANCING_SWEEPS = 1000
 
 
-def cut_groups(spans: Spans, n_groups: int) -> list[tuple[int, int]]:
-    """The earliest and latest start of runs of labels, as equal in size as tied starts allow."""
+def cut_groups(spans: Spans, n_groups: int) -> Blocks:
+    """Runs of labels in order of start, as equal in size as tied starts allow."""
     starts = spans._start
     if (starts[1:] < starts[:-1]).any():
         starts = np.sort(starts)
@@ -95,15 +98,17 @@ class Ruler:
         return min(time, int(self._bars[max(bar, 0)]))
 
 
-def purge(spans: Spans, blocks: list[tuple[int, int]], embargo: Ruler) -> tuple[Mask, Mask]:
-    """The rows that the blocks test, and the rows whose spans meet a block's window.
+def rows_of(spans: Spans, blocks: Blocks) -> Ints:
+    return select_rows(spans._start, spans._start, blocks, True)
 
-    A block is a range of starts. Its window runs on to its latest end, plus the embargo.
+
+def purge(spans: Spans, blocks: Blocks, embargo: Ruler) -> tuple[Ints, Ints]:
+    """The rows whose spans miss every block's window, and the rows that the blocks test.
+
+    A block's window runs from its earliest start to its latest end, plus the embargo.
     """
-    tested, barred = np.zeros((2, len(spans)), dtype=bool)
-    for earliest, latest in blocks:
-        block = (spans._start >= earliest) & (spans._start <= latest)
-        window_end = embargo.after(int(spans._end[block].max()))
-        tested |= block
-        barred |= (spans._start <= window_end) & (spans._end >= earliest)
-    return tested, barred
+    tested = rows_of(spans, blocks)
+    parts = [tested] if len(blocks) == 1 else [rows_of(spans, [block]) for block in blocks]
+    ends = [embargo.after(int(spans._end.take(rows).max())) for rows in parts]
+    windows = [(earliest, end) for (earliest, _), end in zip(blocks, ends, strict=True)]
+    return select_rows(spans._start, spans._end, windows, False), tested

@@ -11,14 +11,12 @@ from sklearn.model_selection import BaseCrossValidator
 
 from spanlearn._inputs.scalars import check_integer
 from spanlearn._state import Stored
-from spanlearn._types import Array, Ints, Mask
+from spanlearn._types import Array, Ints
 from spanlearn.spans.spans import Spans, as_spans, spans_of
-from spanlearn.validation.purging import Ruler, check_extent, cut_groups, purge
+from spanlearn.validation.purging import Blocks, Ruler, check_extent, cut_groups, purge
 
 MAX_SPLITS = 10_000
 ROLES = ("train", "test", "purged", "embargoed", "unused")
-
-_Blocks = list[tuple[int, int]]
 
 
 class PurgedSplitter(Stored, BaseCrossValidator):
@@ -30,12 +28,12 @@ class PurgedSplitter(Stored, BaseCrossValidator):
     spans: Any
     embargo: Any = 0
 
-    def _blocks(self, spans: Spans) -> list[_Blocks]:
+    def _blocks(self, spans: Spans) -> list[Blocks]:
         raise NotImplementedError
 
-    def _candidates(self, spans: Spans, blocks: _Blocks) -> Mask | np.bool_:
-        """The rows that would train if nothing were purged or tested."""
-        return np.True_
+    def _usable(self, spans: Spans, blocks: Blocks, rows: Ints) -> Ints:
+        """Those of the rows that this kind of splitter may train on, overlap aside."""
+        return rows
 
     def get_n_splits(
         self, X: Any = None, y: Any = None, groups: Any = None, spans: Any = None
@@ -57,27 +55,28 @@ class PurgedSplitter(Stored, BaseCrossValidator):
         return (self._split_one(spans, fold, blocks, embargo) for fold, blocks in folds)
 
     def _split_one(
-        self, spans: Spans, fold: int, blocks: _Blocks, embargo: Ruler
+        self, spans: Spans, fold: int, blocks: Blocks, embargo: Ruler
     ) -> tuple[Ints, Ints]:
-        tested, barred = purge(spans, blocks, embargo)
-        train = np.flatnonzero(self._candidates(spans, blocks) & ~barred)
+        clear, test = purge(spans, blocks, embargo)
+        train = self._usable(spans, blocks, clear)
         if not len(train):
             raise ValueError(
                 f"Fold {fold} has nothing left to train on once the labels that overlap it are "
                 "purged. Use more data, shorter labels, a smaller embargo or another n_splits."
             )
-        return train, np.flatnonzero(tested)
+        return train, test
 
     def _roles(self, spans: Spans) -> Iterator[Array]:
         """For each fold, each row's position in `ROLES`."""
         embargo, no_embargo = Ruler(spans, self.embargo, "embargo"), Ruler(spans, 0, "embargo")
         for blocks in self._blocks(spans):
-            tested, overlapping = purge(spans, blocks, no_embargo)
-            roles = np.zeros(len(spans), dtype=np.int8)
-            roles[purge(spans, blocks, embargo)[1]] = ROLES.index("embargoed")
-            roles[overlapping] = ROLES.index("purged")
-            roles[~self._candidates(spans, blocks)] = ROLES.index("unused")
-            roles[tested] = ROLES.index("test")
+            clear, test = purge(spans, blocks, no_embargo)
+            roles = np.full(len(spans), ROLES.index("unused"), dtype=np.int8)
+            # Each set of rows lies within the one before.
+            survivors = np.arange(len(spans)), clear, purge(spans, blocks, embargo)[0]
+            for role, rows in zip(("purged", "embargoed", "train"), survivors, strict=True):
+                roles[self._usable(spans, blocks, rows)] = ROLES.index(role)
+            roles[test] = ROLES.index("test")
             yield roles
 
     def summary(self, spans: Any = None) -> pd.DataFrame:
@@ -112,7 +111,7 @@ class PurgedKFold(PurgedSplitter):
         self.embargo = embargo
         self.spans = spans
 
-    def _blocks(self, spans: Spans) -> list[_Blocks]:
+    def _blocks(self, spans: Spans) -> list[Blocks]:
         return [[group] for group in cut_groups(spans, self.n_splits)]
 
 
@@ -159,7 +158,7 @@ class CombinatorialPurgedKFold(PurgedSplitter):
         folds = np.argsort(groups, axis=None, kind="stable") // self.n_test_splits
         return folds.reshape(self.n_splits, self.n_paths).T
 
-    def _blocks(self, spans: Spans) -> list[_Blocks]:
+    def _blocks(self, spans: Spans) -> list[Blocks]:
         groups = cut_groups(spans, self.n_splits)
         return [list(chosen) for chosen in itertools.combinations(groups, self.n_test_splits)]
 
@@ -189,12 +188,12 @@ class PurgedWalkForward(PurgedSplitter):
         self.window = window
         self.spans = spans
 
-    def _blocks(self, spans: Spans) -> list[_Blocks]:
+    def _blocks(self, spans: Spans) -> list[Blocks]:
         return [[group] for group in cut_groups(spans, self.n_splits + 1)[1:]]
 
-    def _candidates(self, spans: Spans, blocks: _Blocks) -> Mask:
-        earliest = blocks[0][0]
-        is_past = spans._start < earliest
-        if self.window is None:
-            return is_past
-        return is_past & (spans._start >= Ruler(spans, self.window, "window").before(earliest))
+    def _usable(self, spans: Spans, blocks: Blocks, rows: Ints) -> Ints:
+        now, starts = blocks[0][0], spans._start.take(rows)
+        is_usable = starts < now
+        if self.window is not None:
+            is_usable &= starts >= Ruler(spans, self.window, "window").before(now)
+        return rows[is_usable]

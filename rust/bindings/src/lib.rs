@@ -19,8 +19,8 @@ mod _core {
     use crate::online::OnlineModel;
     #[pymodule_export]
     use crate::spans::{
-        Bags, OutOfBag, average_uniqueness, concurrency, covered_bars, draw_probabilities,
-        return_attribution, time_decay,
+        Bags, OutOfBag, average_uniqueness, concurrency, covered_bars, draw_probabilities, locate,
+        return_attribution, select_rows, time_decay,
     };
     #[pymodule_export]
     use crate::trees::{Forest, Learner, Tree};

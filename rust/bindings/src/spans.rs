@@ -4,7 +4,7 @@ use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use spanlearn_core::error::Result;
 use spanlearn_core::timeline::Spans;
-use spanlearn_core::{overlap, sampling, weights};
+use spanlearn_core::{lookup, overlap, sampling, weights};
 
 use crate::call::{NewTable, NewVector, Vector, run};
 
@@ -18,6 +18,30 @@ impl SpanArrays<'_> {
         let asset = self.2.as_ref().map(Vector::as_slice).transpose()?;
         run(self.0.py(), |_| work(Spans::new(first, last, asset)?))
     }
+}
+
+#[pyfunction]
+pub fn locate<'py>(
+    py: Python<'py>,
+    start: Vector<i64>,
+    end: Vector<i64>,
+    bars: Vector<i64>,
+) -> PyResult<(NewVector<'py, i64>, NewVector<'py, i64>)> {
+    let (start, end, bars) = (start.as_slice()?, end.as_slice()?, bars.as_slice()?);
+    let (first, last) = run(py, |_| lookup::locate(start, end, bars))?;
+    Ok((first.into_pyarray(py), last.into_pyarray(py)))
+}
+
+#[pyfunction]
+pub fn select_rows<'py>(
+    py: Python<'py>,
+    start: Vector<i64>,
+    end: Vector<i64>,
+    windows: Vec<(i64, i64)>,
+    meets: bool,
+) -> PyResult<NewVector<'py, i64>> {
+    let (start, end) = (start.as_slice()?, end.as_slice()?);
+    Ok(run(py, |_| Ok(lookup::select_rows(start, end, &windows, meets)))?.into_pyarray(py))
 }
 
 #[pyfunction]

@@ -4,6 +4,7 @@ pub mod control;
 pub mod error;
 pub mod features;
 pub mod labels;
+pub mod lookup;
 pub mod online;
 pub mod overlap;
 mod random;

@@ -46,7 +46,6 @@ enum Outcome {
 }
 
 /// The resolved events, by bar and then by asset.
-#[derive(Default)]
 pub struct Labels {
     pub start: Vec<i64>,
     pub end: Vec<i64>,
@@ -57,6 +56,16 @@ pub struct Labels {
 }
 
 impl Labels {
+    fn with_capacity(n: usize) -> Self {
+        Self {
+            start: Vec::with_capacity(n),
+            end: Vec::with_capacity(n),
+            asset: Vec::with_capacity(n),
+            returns: Vec::with_capacity(n),
+            outcome: Vec::with_capacity(n),
+        }
+    }
+
     /// Merges the assets' labels, by a counting sort on the start.
     fn by_start(self, n_bars: usize) -> Self {
         let mut slots = vec![0; n_bars + 1];
@@ -88,7 +97,8 @@ pub fn triple_barrier(prices: &Prices, barriers: &Barriers, control: &Control) -
     if let Horizon::Duration { times, .. } = barriers.horizon {
         ensure!(times.len() == n_bars, "Every bar needs a time.");
     }
-    let mut labels = Labels::default();
+    let is_event = |side: &&f64| side.abs() > 0.0;
+    let mut labels = Labels::with_capacity(barriers.side.iter().filter(is_event).count());
     for asset in 0..n_assets {
         dispatch!(Level::new(), simd => {
             label_asset(simd, prices, barriers, asset, &mut labels, control)
@@ -106,18 +116,25 @@ fn label_asset<S: Simd>(
     labels: &mut Labels,
     control: &Control,
 ) -> Result<()> {
-    let bars: Vec<(usize, f64)> = traded(prices.close.column(asset)).collect();
+    let mut bars = Vec::with_capacity(prices.close.nrows());
+    bars.extend(traded(prices.close.column(asset)));
+    let [low, high, widths, sides] = [
+        prices.low.column(asset),
+        prices.high.column(asset),
+        barriers.width.column(asset),
+        barriers.side.column(asset),
+    ];
     // The close counts too, and stands in for a missing high or low.
     let ladder = Ladder::new(
-        bars.iter().map(|&(bar, close)| close.min(prices.low[(bar, asset)])).collect(),
-        bars.iter().map(|&(bar, close)| close.max(prices.high[(bar, asset)])).collect(),
+        bars.iter().map(|&(bar, close)| close.min(low[bar])),
+        bars.iter().map(|&(bar, close)| close.max(high[bar])),
     );
     let mut deadline = 0;
     for (event, &(start, entry)) in bars.iter().enumerate() {
         if event % EVENTS_PER_CHECK == 0 {
             control.check()?;
         }
-        let (width, side) = (barriers.width[(start, asset)], barriers.side[(start, asset)]);
+        let (width, side) = (widths[start], sides[start]);
         if !(width > 0.0 && side.abs() > 0.0) {
             continue;
         }

@@ -19,16 +19,20 @@ pub fn volatility(close: ArrayView2<f64>, span: f64, min_periods: usize) -> Arra
     let decay = 1.0 - 2.0 / (span + 1.0);
     let mut deviations = Array2::from_elem(close.raw_dim().f(), f64::NAN);
     for (prices, mut column) in close.columns().into_iter().zip(deviations.columns_mut()) {
-        let (mut weight, mut squared_weight, mut mean, mut scatter) = (0.0, 0.0, 0.0, 0.0);
+        let (mut weight, mut pairs, mut mean, mut scatter) = (0.0, 0.0, 0.0, 0.0);
+        let (mut share, mut correction) = (0.0, 0.0);
         for (n_earlier, (bar, ratio)) in growth(prices).enumerate() {
+            // The total weight, and that of distinct pairs, soon settle. Dividing can then stop.
+            let next = (decay * weight + 1.0, decay * (decay * pairs + 2.0 * weight));
+            if next != (weight, pairs) {
+                (weight, pairs) = next;
+                (share, correction) = (1.0 / weight, weight / pairs);
+            }
             let surprise = ratio - 1.0 - mean;
-            weight = decay * weight + 1.0;
-            squared_weight = decay * decay * squared_weight + 1.0;
-            let share = 1.0 / weight;
             mean += surprise * share;
             scatter = decay * scatter + surprise * surprise * (1.0 - share);
             if n_earlier + 1 >= min_periods {
-                column[bar] = (scatter / (weight - squared_weight * share)).sqrt();
+                column[bar] = (scatter * correction).sqrt();
             }
         }
     }
@@ -40,20 +44,23 @@ pub fn cusum_events(close: ArrayView2<f64>, threshold: ArrayView2<f64>) -> Resul
     ensure!(close.dim() == threshold.dim(), "Every price needs a threshold.");
     let mut events = Array2::from_elem(close.raw_dim(), false);
     for asset in 0..close.ncols() {
-        let (mut rise, mut fall) = (0.0f64, 0.0f64);
-        for (bar, ratio) in growth(close.column(asset)) {
-            let limit = threshold[(bar, asset)];
-            if limit.is_nan() {
-                continue;
+        // The sums are the log moves from the lowest and highest price since they last restarted.
+        let (mut lowest, mut highest) = (f64::INFINITY, 0.0);
+        let (mut limit, mut factor) = (0.0, 1.0);
+        let limits = threshold.column(asset);
+        for (bar, price) in traded(close.column(asset)) {
+            if limits[bar] != limit {
+                (limit, factor) = (limits[bar], limits[bar].exp());
             }
-            let change = ratio.ln();
-            (rise, fall) = ((rise + change).max(0.0), (fall - change).max(0.0));
-            events[(bar, asset)] = fall > limit || rise > limit;
-            if fall > limit {
-                fall = 0.0;
-            } else if rise > limit {
-                rise = 0.0;
+            let (fell, rose) = (price * factor < highest, price > lowest * factor);
+            if fell || rose {
+                events[(bar, asset)] = true;
+                *(if fell { &mut highest } else { &mut lowest }) = price;
+            } else if limit.is_nan() {
+                (lowest, highest) = (price, price);
             }
+            lowest = if price < lowest { price } else { lowest };
+            highest = if price > highest { price } else { highest };
         }
     }
     Ok(events)

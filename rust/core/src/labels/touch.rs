@@ -11,10 +11,11 @@ struct Extremes {
 }
 
 impl Extremes {
-    fn new(mut low: Vec<f64>, mut high: Vec<f64>) -> Self {
-        low.extend([f64::INFINITY; FAN]);
-        high.extend([f64::NEG_INFINITY; FAN]);
-        Self { low, high }
+    fn new(low: impl Iterator<Item = f64>, high: impl Iterator<Item = f64>) -> Self {
+        Self {
+            low: low.chain([f64::INFINITY; FAN]).collect(),
+            high: high.chain([f64::NEG_INFINITY; FAN]).collect(),
+        }
     }
 
     /// The first touch among the `FAN` entries that start at `from`.
@@ -35,14 +36,20 @@ impl Extremes {
 pub(super) struct Ladder(Vec<Extremes>);
 
 impl Ladder {
-    pub fn new(low: Vec<f64>, high: Vec<f64>) -> Self {
+    #[inline(always)]
+    pub fn new(low: impl Iterator<Item = f64>, high: impl Iterator<Item = f64>) -> Self {
         let mut levels = vec![Extremes::new(low, high)];
         while let Some(top) = levels.last().filter(|top| top.low.len() > 2 * FAN) {
-            let coarsen = |values: &[f64], pick: fn(f64, f64) -> f64| {
-                let blocks = values.chunks_exact(FAN);
-                blocks.map(|block| block.iter().copied().fold(block[0], pick)).collect()
-            };
-            levels.push(Extremes::new(coarsen(&top.low, f64::min), coarsen(&top.high, f64::max)));
+            let (low, high) = (top.low.chunks_exact(FAN), top.high.chunks_exact(FAN));
+            let coarser = Extremes::new(
+                low.map(|block| {
+                    block.iter().fold(f64::INFINITY, |a, &b| if b < a { b } else { a })
+                }),
+                high.map(|block| {
+                    block.iter().fold(f64::NEG_INFINITY, |a, &b| if b > a { b } else { a })
+                }),
+            );
+            levels.push(coarser);
         }
         Self(levels)
     }

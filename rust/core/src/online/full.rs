@@ -119,8 +119,8 @@ impl Full {
             let through = earlier + shares;
             let before = earlier.slide::<3>(through).mul_add(shrink, 1.0);
             earlier += shares[3];
-            d.set(d.load(simd) * (before / through.mul_add(shrink, 1.0)));
             panel.pull.set(relative * -shrink / before);
+            d.set(d.load(simd) * (before / through.mul_add(shrink, 1.0)));
             panel.direction.set(zero);
         }
     }
@@ -151,8 +151,7 @@ impl Full {
                     above.direction.set(direction);
                 }
             }
-            let [a, b, c, d] = sums;
-            panels[index].projected.set(add_pairs(add_pairs(a, b), add_pairs(c, d)));
+            panels[index].projected.set(sum_each(sums));
         }
     }
 
@@ -208,8 +207,11 @@ impl Full {
     }
 }
 
-/// The sums of neighbouring lanes, first of `a` and then of `b`.
+/// The sum of each vector's lanes.
 #[inline(always)]
-fn add_pairs<S: Simd>(a: f64x4<S>, b: f64x4<S>) -> f64x4<S> {
-    a.unzip_low(b) + a.unzip_high(b)
+fn sum_each<S: Simd>(vectors: [f64x4<S>; 4]) -> f64x4<S> {
+    let [(a, e), (b, f), (c, g), (d, h)] =
+        [vectors[0].split(), vectors[1].split(), vectors[2].split(), vectors[3].split()];
+    let [a, b, c, d] = [a + e, b + f, c + g, d + h];
+    (a.zip_low(b) + a.zip_high(b)).combine(c.zip_low(d) + c.zip_high(d))
 }

@@ -1,6 +1,7 @@
-//! The closed-form step, arranged so that nothing cancels.
-
-use std::hint::select_unpredictable;
+//! The closed-form step.
+//!
+//! A negative margin adds terms of one sign only. A positive one that updates is within φ
+//! deviations of zero, so what cancels there is small beside the deviation itself.
 
 /// Guards against underflow only: plain CW on noise shrinks variances exponentially.
 pub(super) const LEAST_VARIANCE: f64 = 1e-100;
@@ -55,22 +56,19 @@ impl Rule {
         if !lesson.updated {
             return None;
         }
-        let (hardness, cap) = match self.variant {
-            Variant::One => (1.0, cost),
-            Variant::Two => (v / (v + 0.5 / cost), f64::INFINITY),
+        let hardness = match self.variant {
+            Variant::One => 1.0,
+            Variant::Two => v / (v + 0.5 / cost),
         };
+        // Every row waits for this chain, so it has one root, and its divisions run beside it.
         let (zeta, scaled) = (1.0 + phi2 * hardness, phi2 * margin * hardness);
         let root = (scaled * scaled + 4.0 * phi2 * v * zeta).sqrt();
-        let sum = root + margin.abs() * (1.0 + zeta);
-        // Two forms of one root of a quadratic. Each adds terms of one sign on its own side.
-        let [top, bottom] = select_unpredictable(
-            margin <= 0.0,
-            [sum, 2.0 * zeta],
-            [2.0 * (phi2 * v - margin * margin), sum],
-        );
-        let alpha = top / bottom * (hardness / v);
-        let alpha = if alpha < cap { alpha } else { cap };
-        let t = alpha * (phi * v.sqrt());
-        Some(Step { gain: alpha * lesson.sign, shrink: 0.5 * t * (t + (t * t + 4.0).sqrt()) })
+        let alpha = (root - margin * (1.0 + zeta)).abs() * (hardness / (2.0 * v * zeta));
+        if self.variant == Variant::One && alpha > cost {
+            let t = cost * phi * v.sqrt();
+            let shrink = 0.5 * t * (t + (t * t + 4.0).sqrt());
+            return Some(Step { gain: cost * lesson.sign, shrink });
+        }
+        Some(Step { gain: alpha * lesson.sign, shrink: alpha * (0.5 * (root - scaled)) })
     }
 }

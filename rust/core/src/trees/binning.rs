@@ -12,6 +12,7 @@ use crate::features::Features;
 pub const MAX_FEATURES: usize = u16::MAX as usize;
 /// The bin of NaN. Values use the bins below it.
 pub(super) const MISSING: u8 = u8::MAX;
+const ABREAST: usize = 8;
 const ROWS_PER_TILE: usize = 128;
 const CELLS_PER_TASK: usize = 1 << 17;
 
@@ -33,10 +34,44 @@ impl Binned<'_> {
     }
 }
 
-/// A value's bin is the number of its feature's edges that lie below it.
+/// One feature's edges, padded with infinity. A value's bin is the number of edges below it.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "Vec<f64>", into = "Vec<f64>")]
+pub(super) struct Edges(pub [f64; 256]);
+
+impl From<Vec<f64>> for Edges {
+    fn from(edges: Vec<f64>) -> Self {
+        let edges = &edges[..edges.len().min(usize::from(MISSING) - 1)];
+        Self(std::array::from_fn(|bin| edges.get(bin).copied().unwrap_or(f64::INFINITY)))
+    }
+}
+
+impl From<Edges> for Vec<f64> {
+    fn from(edges: Edges) -> Self {
+        edges.0.into_iter().take_while(|&edge| edge < f64::INFINITY).collect()
+    }
+}
+
+impl Edges {
+    /// Binary searches in step, each of fixed length and without a branch.
+    #[inline(always)]
+    fn bins(&self, values: &[f64; ABREAST]) -> [u8; ABREAST] {
+        let mut bins = [0u8; ABREAST];
+        for bit in (0..u8::BITS).rev() {
+            let half = 1u8 << bit;
+            for (bin, &value) in bins.iter_mut().zip(values) {
+                // NaN fails every comparison, which carries it up to the missing bin.
+                let is_within = value <= self.0[usize::from(*bin | (half - 1))];
+                *bin |= u8::from(!is_within) << bit;
+            }
+        }
+        bins
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Binner {
-    pub edges: Vec<Vec<f64>>,
+    pub edges: Vec<Edges>,
 }
 
 impl Binner {
@@ -51,7 +86,7 @@ impl Binner {
             features.read_column(feature, 0..n_rows, &mut values);
             values.retain(|value| value.is_finite());
             sort(&mut values);
-            Ok(edges(&values, max_bins))
+            Ok(edges(&values, max_bins).into())
         })?;
         Ok(Self { edges })
     }
@@ -86,19 +121,20 @@ impl Binner {
     }
 
     fn bin_tile(&self, features: Features, rows: Range<usize>, bins: &mut [u8]) -> Result<()> {
-        let mut values = [0.0; ROWS_PER_TILE];
+        let (mut values, mut column) = ([0.0; ROWS_PER_TILE], [0; ROWS_PER_TILE]);
         for (feature, edges) in self.edges.iter().enumerate() {
             features.read_column(feature, rows.clone(), &mut values);
-            let values = &values[..rows.len()];
             ensure!(
-                !values.iter().fold(false, |any, value| any | value.is_infinite()),
+                !values[..rows.len()].iter().fold(false, |any, value| any | value.is_infinite()),
                 "Column {feature} of X contains infinity. Replace it with NaN, which trees \
                  treat as missing, or clip it."
             );
-            let column = bins[feature..].iter_mut().step_by(self.n_features());
-            for (bin, &value) in column.zip(values) {
-                let below = edges.partition_point(|&edge| edge < value) as u8;
-                *bin = if value.is_nan() { MISSING } else { below };
+            let groups = column.as_chunks_mut().0.iter_mut().zip(values.as_chunks().0);
+            for (bins, values) in groups.take(rows.len().div_ceil(ABREAST)) {
+                *bins = edges.bins(values);
+            }
+            for (row, &bin) in column[..rows.len()].iter().enumerate() {
+                bins[row * self.edges.len() + feature] = bin;
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::binning::{Binner, MAX_FEATURES, MISSING};
+use super::binning::{Binner, MAX_FEATURES};
 use super::learner::MAX_CLASSES;
 use super::predictor::{Descent, add_leaves, leaves_of_row};
 use super::tree::{Description, Tree};
@@ -143,11 +143,7 @@ impl Stored for Forest {
         let n_features = self.binner.n_features();
         (1..=MAX_FEATURES).contains(&n_features)
             && (1..=MAX_CLASSES).contains(&self.width)
-            && self
-                .binner
-                .edges
-                .iter()
-                .all(|edges| edges.len() < MISSING.into() && edges.is_sorted())
+            && self.binner.edges.iter().all(|edges| edges.0.is_sorted())
             && !self.trees.is_empty()
             && self.votes.len() == self.trees.len()
             && self.votes.iter().all(|&vote| vote > 0.0 && vote.is_finite())

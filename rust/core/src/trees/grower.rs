@@ -91,7 +91,12 @@ impl Grower<'_> {
             let rule =
                 |missing_left| Node::split(child, split.feature, split.last_left_bin, missing_left);
             let test = rule(split.missing_left == Some(true));
-            let n_left = partition(binned, test, entries, &mut target[from..to]);
+            let n_left = partition(
+                splitter.bins_of(&split, to - from),
+                test,
+                entries,
+                &mut target[from..to],
+            );
             // With nothing to learn from, missing values follow the majority.
             let missing_left = split.missing_left.unwrap_or(2 * n_left > entries.len());
             tree.nodes[node as usize] = rule(missing_left);
@@ -111,19 +116,18 @@ impl Grower<'_> {
 }
 
 /// Fills `target` with left rows from the front and right rows from the back.
-#[inline(always)]
+#[inline(never)]
 fn partition<T: Copy>(
-    binned: Binned,
+    bins: impl Iterator<Item = u8>,
     node: Node,
     entries: &[Entry<T>],
     target: &mut [Entry<T>],
 ) -> usize {
-    let (mut front, mut back) = (0, entries.len());
-    for entry in entries {
-        let goes_right = node.goes_right(binned.get(entry.row, node.feature.into()));
-        back -= usize::from(goes_right);
-        target[select_unpredictable(goes_right, back, front)] = *entry;
-        front += usize::from(!goes_right);
+    let mut n_left = 0;
+    for (unseen, (entry, bin)) in (0..entries.len()).rev().zip(entries.iter().zip(bins)) {
+        let goes_right = node.goes_right(bin);
+        target[n_left + select_unpredictable(goes_right, unseen, 0)] = *entry;
+        n_left += usize::from(!goes_right);
     }
-    front
+    n_left
 }

@@ -13,6 +13,8 @@ use crate::random::Random;
 pub(super) struct Split {
     pub gain: f64,
     pub feature: u16,
+    /// The feature's place among those gathered.
+    column: usize,
     pub last_left_bin: u8,
     /// `None` if the node has no missing value to learn from.
     pub missing_left: Option<bool>,
@@ -22,6 +24,7 @@ pub(super) struct Split {
 /// comparison ranks splits, without a branch. Zero means no split.
 type Rank = u64;
 const POSITION: Rank = 0xff;
+const ROWS_PER_BLOCK: usize = 256;
 
 pub(super) struct Splitter<'a> {
     binned: Binned<'a>,
@@ -29,6 +32,7 @@ pub(super) struct Splitter<'a> {
     /// All features. Those offered to a node are shuffled to the front.
     features: Vec<u16>,
     max_features: usize,
+    gathered: Vec<[u8; LANES]>,
     min_rows: u32,
     min_weight: f64,
     /// Marks the bins that hold a row, so that a small node visits no others.
@@ -46,6 +50,7 @@ impl<'a> Splitter<'a> {
             random,
             features: (0..binned.n_features as u16).collect(),
             max_features: settings.max_features.clamp(1, binned.n_features),
+            gathered: Vec::new(),
             min_rows: settings.min_samples_leaf.min(u32::MAX as usize) as u32,
             min_weight,
             occupied: [[0; BINS]; LANES],
@@ -68,39 +73,50 @@ impl<'a> Splitter<'a> {
         let wanted = if entries.len() == 2 { 1 } else { self.max_features };
         let (mut best, mut best_rank) = (Split::default(), 0);
         let (mut offered, mut varies) = (0, false);
-        while offered < wanted || (!varies && offered < n_features) {
-            let lanes = wanted.saturating_sub(offered).clamp(1, LANES);
-            for index in offered..offered + lanes {
+        while offered == 0 || (!varies && offered < n_features) {
+            let round = offered..wanted.max(offered + 1);
+            for index in round.clone() {
                 self.features.swap(index, index + self.random.below(n_features - index));
             }
-            match lanes {
-                1 => self.fill::<1, T>(offered, entries, &mut statistic),
-                2 => self.fill::<2, T>(offered, entries, &mut statistic),
-                3 => self.fill::<3, T>(offered, entries, &mut statistic),
-                _ => self.fill::<LANES, T>(offered, entries, &mut statistic),
-            }
-            for lane in 0..lanes {
-                let feature = self.features[offered + lane];
+            gather(self.binned, entries, &self.features[round.clone()], &mut self.gathered);
+            for column in 0..round.len() {
+                let lane = column % LANES;
+                if lane == 0 {
+                    let bins = column / LANES * entries.len();
+                    match round.len() - column {
+                        1 => self.fill::<1, T>(bins, entries, &mut statistic),
+                        2 => self.fill::<2, T>(bins, entries, &mut statistic),
+                        3 => self.fill::<3, T>(bins, entries, &mut statistic),
+                        _ => self.fill::<LANES, T>(bins, entries, &mut statistic),
+                    }
+                }
                 let n_bins = self.list_bins(simd, lane);
                 varies |= n_bins > 1;
                 let node = (entries.len() as u32, weight);
+                let place = (self.features[offered + column], column);
                 let has_missing = self.order[n_bins] == MISSING;
                 if has_missing {
                     self.order[0] = MISSING;
                     let rank = self.sweep::<false, T>(lane, 0, n_bins, node, &mut statistic);
                     if rank > best_rank {
-                        (best, best_rank) = (self.split(feature, 0, rank, true), rank | POSITION);
+                        (best, best_rank) = (self.split(place, 0, rank, true), rank | POSITION);
                     }
                 }
                 let rank = self.sweep::<true, T>(lane, 1, n_bins, node, &mut statistic);
                 if rank > best_rank {
-                    (best, best_rank) =
-                        (self.split(feature, 1, rank, has_missing), rank | POSITION);
+                    (best, best_rank) = (self.split(place, 1, rank, has_missing), rank | POSITION);
                 }
             }
-            offered += lanes;
+            offered = round.end;
         }
         (best_rank > 0).then_some(best)
+    }
+
+    /// The bins of the feature of the split just found, for each of the node's `n_rows`.
+    #[inline(always)]
+    pub fn bins_of(&self, split: &Split, n_rows: usize) -> impl Iterator<Item = u8> {
+        let lane = split.column % LANES;
+        self.gathered[split.column / LANES * n_rows..][..n_rows].iter().map(move |bins| bins[lane])
     }
 
     #[inline(always)]
@@ -110,18 +126,18 @@ impl<'a> Splitter<'a> {
         entries: &[Entry<T>],
         statistic: &mut impl Statistic<T>,
     ) {
-        let features: [usize; N] = std::array::from_fn(|lane| self.features[first + lane].into());
-        let Binned { bins, n_features } = self.binned;
-        let counted = self.min_rows > 1;
-        assert!(features.iter().all(|&feature| feature < n_features));
-        for entry in entries {
-            let row = &bins[entry.row as usize * n_features..][..n_features];
+        let gathered = &self.gathered[first..][..entries.len()];
+        for (entry, &bins) in entries.iter().zip(gathered) {
             let item = statistic.item(entry);
-            for (lane, bin) in features.map(|feature| row[feature]).into_iter().enumerate() {
+            for (lane, &bin) in bins[..N].iter().enumerate() {
                 statistic.add(lane, bin, item);
                 self.occupied[lane][usize::from(bin)] = 1;
-                if counted {
-                    self.counts[lane][usize::from(bin)] += 1;
+            }
+        }
+        if self.min_rows > 1 {
+            for bins in gathered {
+                for (counts, &bin) in self.counts.iter_mut().zip(&bins[..N]) {
+                    counts[usize::from(bin)] += 1;
                 }
             }
         }
@@ -195,15 +211,58 @@ impl<'a> Splitter<'a> {
     }
 
     #[inline(always)]
-    fn split(&self, feature: u16, first: usize, rank: Rank, has_missing: bool) -> Split {
+    fn split(
+        &self,
+        (feature, column): (u16, usize),
+        first: usize,
+        rank: Rank,
+        has_missing: bool,
+    ) -> Split {
         let position = first + (POSITION - (rank & POSITION)) as usize;
         let (below, above) = (self.order[position], self.order[position + 1]);
-        let gain = f64::from_bits(rank & !POSITION);
-        if below == MISSING || above == MISSING {
-            return Split { gain, feature, last_left_bin: MISSING - 1, missing_left: Some(false) };
+        let (last_left_bin, missing_left) = if below == MISSING || above == MISSING {
+            (MISSING - 1, Some(false))
+        } else {
+            // Bins that the node leaves empty go to the nearer side.
+            (below.midpoint(above - 1), has_missing.then_some(first == 0))
+        };
+        Split {
+            gain: f64::from_bits(rank & !POSITION),
+            feature,
+            column,
+            last_left_bin,
+            missing_left,
         }
-        // Bins that the node leaves empty go to the nearer side.
-        let last_left_bin = below.midpoint(above - 1);
-        Split { gain, feature, last_left_bin, missing_left: has_missing.then_some(first == 0) }
+    }
+}
+
+/// Copies the node's bins of the offered features, `LANES` features after `LANES` features.
+///
+/// This is the only pass that reads the rows. In a loop of their own, their cache misses overlap.
+#[inline(never)]
+fn gather<T>(
+    binned: Binned,
+    entries: &[Entry<T>],
+    features: &[u16],
+    gathered: &mut Vec<[u8; LANES]>,
+) {
+    let Binned { bins, n_features } = binned;
+    let size = entries.len() * features.len().div_ceil(LANES);
+    if gathered.len() < size {
+        gathered.resize(size, [0; LANES]);
+    }
+    for (block, rows) in entries.chunks(ROWS_PER_BLOCK).enumerate() {
+        for (group, features) in features.chunks(LANES).enumerate() {
+            let features: [usize; LANES] =
+                std::array::from_fn(|lane| features[lane.min(features.len() - 1)].into());
+            assert!(features.iter().all(|&feature| feature < n_features));
+            let target = &mut gathered[group * entries.len() + block * ROWS_PER_BLOCK..];
+            for (target, entry) in target.iter_mut().zip(rows) {
+                let row = &bins[entry.row as usize * n_features..][..n_features];
+                for (bin, feature) in target.iter_mut().zip(features) {
+                    *bin = row[feature];
+                }
+            }
+        }
     }
 }

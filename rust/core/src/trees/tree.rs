@@ -101,11 +101,10 @@ impl Tree {
             }
             let (left, right) = (node.child as usize, node.child as usize + 1);
             let edges = &binner.edges[usize::from(node.feature)];
-            let edge = edges.get(usize::from(node.threshold - node.shift));
             out.left[index] = left as i64;
             out.missing[index] = i64::from(node.next(MISSING));
             out.feature[index] = i64::from(node.feature);
-            out.threshold[index] = edge.copied().unwrap_or(f64::INFINITY);
+            out.threshold[index] = edges.0[usize::from(node.threshold - node.shift)];
             out.cover[index] = out.cover[left] + out.cover[right];
             let right_share = out.cover[right] / out.cover[index];
             for k in 0..width {
