@@ -1,4 +1,4 @@
-"""Usage: python -m benches [suite ...] [--only TEXT] [--data FOLDER]"""
+"""Usage: python -m benches [suite ...] [--data FOLDER]"""
 
 import argparse
 import importlib
@@ -13,7 +13,6 @@ ON_REQUEST = ("quality", "wide")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="suite", help=", ".join(SUITES + ON_REQUEST))
-    parser.add_argument("--only", default="", help="run the cases whose name contains this")
     parser.add_argument("--data", type=Path, help="the public data sets, for the quality suite")
     options = parser.parse_args()
     # One core for every peer. The libraries read these as they are imported.
@@ -30,7 +29,7 @@ def main() -> None:
         if name in ON_REQUEST:
             suite.report(options)
         else:
-            run(case for case in suite.cases() if options.only in case.name)
+            run(suite.cases())
 
 
 main()

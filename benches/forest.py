@@ -35,6 +35,20 @@ def beside_intelex(
     yield Case(f"{name}: predict {len(fresh):,} rows", predict, "intelex", peer_predict, 2)
 
 
+def beside_scikit_learn(X: np.ndarray, y: np.ndarray) -> Iterator[Case]:
+    models = ours("Classifier", 100), theirs(sklearn, "Classifier", 100)
+    fit, peer_fit = (partial(model.fit, X, y) for model in models)
+    yield Case("100,000 × 20 real: fit 100 trees", fit, "scikit-learn", peer_fit, 20)
+    rows = np.split(X[::1000] * 1.01, 100)
+    predict, peer_predict = (
+        lambda m=model: [m.predict_proba(row) for row in rows] for model in models
+    )
+    yield Case("the same: predict one row", predict, "scikit-learn", peer_predict, 50, len(rows))
+    dump, peer_dump = (partial(pickle.dumps, model) for model in models)
+    sizes = " / ".join(f"{len(call()) / 1e6:.0f}" for call in (dump, peer_dump))
+    yield Case(f"the same: pickle ({sizes} MB)", dump, "scikit-learn", peer_dump)
+
+
 def cases() -> Iterator[Case]:
     X, y, returns, spans = real_rows()
     yield from beside_intelex("100,000 × 20 real", "Classifier", 100, X, y, target=3)
@@ -46,19 +60,9 @@ def cases() -> Iterator[Case]:
     )
     yield from beside_intelex("100,000 × 20 real, regression", "Regressor", 10, X, returns)
 
-    models = ours("Classifier", 100), theirs(sklearn, "Classifier", 100)
-    fit, peer_fit = (partial(model.fit, X, y) for model in models)
-    yield Case("100,000 × 20 real: fit 100 trees, again", fit, "scikit-learn", peer_fit, 20)
-    rows = np.split(X[::1000] * 1.01, 100)
-    predict, peer_predict = (
-        lambda m=model: [m.predict_proba(row) for row in rows] for model in models
-    )
-    yield Case("one row, again", predict, "scikit-learn", peer_predict, 50, units=len(rows))
-    dump, peer_dump = (partial(pickle.dumps, model) for model in models)
-    if hasattr(models[0], "classes_"):
-        sizes = " / ".join(f"{len(call()) / 1e6:.0f}" for call in (dump, peer_dump))
-        yield Case(f"pickle again ({sizes} MB)", dump, "scikit-learn", peer_dump)
+    yield from beside_scikit_learn(X, y)
 
+    fit = partial(ours("Classifier", 100).fit, X, y)
     yield Case(
         "two threads", partial(ours("Classifier", 100, n_jobs=2).fit, X, y), "one thread", fit, 1.8
     )

@@ -1,9 +1,10 @@
 """The sequential bootstrap."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
 
 from spanlearn import _core
 from spanlearn._inputs.rows import as_indexable, check_length, take_rows
@@ -14,7 +15,7 @@ from spanlearn._inputs.scalars import (
     draw_seeds,
     is_integer,
 )
-from spanlearn._state import Stored
+from spanlearn._state import Stored, all_or_nothing
 from spanlearn._types import Floats, Ints, RandomState
 from spanlearn.spans.overlap import average_uniqueness
 from spanlearn.spans.spans import Spans, as_spans, spans_of
@@ -44,9 +45,8 @@ def sequential_bootstrap(
     n_draws = check_integer(
         len(spans) if n_draws is None else n_draws, "n_draws", 0, _core.MAX_DRAWS
     )
-    return _core.Bags.sequential(spans._on_bars(), n_draws).draw(
-        int(draw_seeds(random_state, 1)[0])
-    )
+    (seed,) = draw_seeds(random_state, 1).tolist()
+    return _core.Bags.sequential(spans._on_bars(), n_draws).draw(seed).astype(np.int64)
 
 
 def draw_probabilities(spans: Any, drawn: Any) -> Floats:
@@ -109,12 +109,14 @@ class SequentialBootstrapSampler(Stored, BaseEstimator):
         self.max_samples = max_samples
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, spans: Any = None) -> "SequentialBootstrapSampler":
+    @all_or_nothing
+    def fit(self, X: Any, y: Any = None, spans: Any = None) -> Self:
         """Draw `sample_indices_`."""
         X = as_indexable(X, "X")
         spans = spans_of(X, spans)
         if y is not None:
             check_length(as_indexable(y, "y").shape[0], "y", len(spans))
+        validate_data(self, X, skip_check_array=True)
         n_draws = bag_size(self.max_samples, spans, len(spans))
         self.sample_indices_ = sequential_bootstrap(spans, n_draws, random_state=self.random_state)
         return self
@@ -124,3 +126,9 @@ class SequentialBootstrapSampler(Stored, BaseEstimator):
         rows = self.fit(X, y, spans).sample_indices_
         labels = None if y is None else take_rows(as_indexable(y, "y"), rows)
         return take_rows(as_indexable(X, "X"), rows), labels
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # Rows are moved and never read, so they may hold anything.
+        tags.no_validation = tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from spanlearn._inputs.rows import is_polars
 
+# Other types are converted to the first.
 _NATIVE = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -18,14 +19,20 @@ def read_features(estimator: Any, X: Any, *, reset: bool, accept_sparse: bool = 
         if array is not None:
             return array
         check_is_fitted(estimator)
-    X = validate_data(
-        estimator,
-        X,
-        reset=reset,
-        dtype=[np.float64, np.float32],
-        ensure_all_finite=False,
-        accept_sparse="csr" if accept_sparse else False,
-    )
+    formats = "csr" if accept_sparse else False
+    try:
+        X = validate_data(
+            estimator,
+            X,
+            reset=reset,
+            dtype=list(_NATIVE),
+            ensure_all_finite=False,
+            accept_sparse=formats,
+        )
+    except OverflowError as error:
+        raise ValueError(f"X has a value beyond the range of floats: {error}.") from error
+    if reset:
+        estimator.n_features_in_ = X.shape[1]
     return np.require(X, requirements=["ALIGNED"]) if isinstance(X, np.ndarray) else X
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanlearn._inputs.rows import as_floats, from_polars, is_polars, refuse_rows
+from spanlearn._inputs.rows import as_floats, from_polars, in_native_order, is_polars, refuse_rows
 from spanlearn._inputs.times import on_one_clock, read_times
 from spanlearn._types import Array, Floats, Ints, Mask
 
@@ -24,7 +24,7 @@ class Prices:
         if not isinstance(close, pd.Series | pd.DataFrame):
             close = (pd.Series if self.values.ndim == 1 else pd.DataFrame)(self.values, copy=False)
         self.index = close.index
-        self.assets = close.columns if close.ndim == 2 else None
+        self.assets: Any = close.columns if close.ndim == 2 else None
         self.name = close.name if close.ndim == 1 else None
         self.values = self.values.reshape(len(close), -1)
         self.times = read_times(close.index, "The index of close")
@@ -80,7 +80,7 @@ class Prices:
 
     def mark(self, events: Any) -> Mask:
         """The cells of the chosen times, (time, asset) pairs, or true entries."""
-        events = from_polars(events)
+        events = in_native_order(from_polars(events))
         if isinstance(events, list) and events and isinstance(events[0], tuple):
             events = pd.MultiIndex.from_tuples(events)
         is_pairs = isinstance(events, pd.MultiIndex)

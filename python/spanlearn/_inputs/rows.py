@@ -39,6 +39,10 @@ def as_indexable(data: Any, name: str) -> Any:
     return data
 
 
+def count_rows(X: Any) -> int:
+    return X.shape[0] if getattr(X, "shape", None) else len(as_indexable(X, "X"))
+
+
 def take_rows(data: Any, rows: Array) -> Any:
     if isinstance(data, pd.DataFrame | pd.Series):
         return data.take(rows)
@@ -66,6 +70,13 @@ def refuse_rows(bad: Mask, fault: str, fix: str) -> None:
         raise ValueError(f"{fault} in {count} {named}). {fix}")
 
 
+def in_native_order(values: Any) -> Any:
+    """pandas cannot hash an array whose bytes are swapped."""
+    if isinstance(values, np.ndarray) and not values.dtype.isnative:
+        return values.astype(values.dtype.newbyteorder())
+    return values
+
+
 def as_floats(data: Any, name: str) -> Array:
     """Aligned float64, with NaN for every kind of missing value."""
     data = from_polars(data)
@@ -80,5 +91,5 @@ def as_floats(data: Any, name: str) -> Array:
         if not isinstance(data, np.ndarray):
             data = data.to_numpy(dtype=np.float64, na_value=np.nan)
         return np.require(data, np.float64, ["ALIGNED", "ENSUREARRAY"])
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(f"{name} must hold real numbers only: {error}.") from error

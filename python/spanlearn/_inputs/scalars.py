@@ -1,6 +1,7 @@
 """Parameters."""
 
 import math
+import sys
 from numbers import Integral, Real
 from typing import Any
 
@@ -28,11 +29,11 @@ def check_number(value: Any, name: str, low: float, high: float, ends: str = "[]
     """`ends` tells in interval notation which bounds are allowed."""
     if not isinstance(value, Real) or isinstance(value, bool):
         raise TypeError(f"{name} must be a number, not {value!r}.")
-    number = float(value)
+    number: Any = value
     on_bound = (number == low and ends[0] == "[") or (number == high and ends[1] == "]")
     if not (low < number < high or on_bound):
         raise ValueError(f"{name} must be in {ends[0]}{low:g}, {high:g}{ends[1]}, not {value}.")
-    return number
+    return float(min(number, sys.float_info.max) if is_integer(value) else number)
 
 
 def check_choice(value: Any, name: str, *choices: Any) -> Any:
@@ -57,6 +58,14 @@ def count_of_features(max_features: Any, n_features: int) -> int:
         check_choice(max_features, "max_features", "sqrt", "log2")
         return max(1, int((math.sqrt if max_features == "sqrt" else math.log2)(n_features)))
     return max(1, int(check_number(max_features, "max_features", 0, 1, "(]") * n_features))
+
+
+def check_estimator(estimator: Any) -> Any:
+    if isinstance(estimator, type) or not (
+        hasattr(estimator, "fit") and hasattr(estimator, "get_params")
+    ):
+        raise TypeError(f"estimator must be a scikit-learn estimator instance, not {estimator!r}.")
+    return estimator
 
 
 def check_depth(max_depth: Any) -> int | None:

@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
-from spanlearn._inputs.rows import as_floats, check_length, from_polars, refuse_rows
+from spanlearn._inputs.rows import (
+    as_floats,
+    check_length,
+    from_polars,
+    in_native_order,
+    refuse_rows,
+)
 from spanlearn._types import Array, Codes, Floats
 
 
@@ -14,7 +20,7 @@ def read_target(y: Any, n_rows: int | None, name: str = "y") -> Array:
     """One column with nothing missing, in its plainest NumPy type."""
     if y is None:
         raise ValueError(f"This requires {name} to be passed, but the target {name} is None.")
-    values = np.asarray(from_polars(y))
+    values = in_native_order(np.asarray(from_polars(y)))
     if values.ndim != 1:
         values = column_or_1d(values, warn=True)
     if values.dtype.kind == "c":
@@ -36,9 +42,7 @@ def read_values(y: Any, n_rows: int) -> Floats:
 def read_classes(y: Any, n_rows: int | None, name: str = "y") -> tuple[Array, Codes]:
     """The sorted classes, and each row's position among them."""
     values = read_target(y, n_rows, name)
-    codes, classes = pd.factorize(
-        values.astype(values.dtype.newbyteorder("="), copy=False), sort=True
-    )
+    codes, classes = pd.factorize(values, sort=True)
     if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
         raise ValueError(
             f"Unknown label type: {name} is continuous. Pass classes, or use a regressor."

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanlearn._inputs.rows import from_polars, refuse_rows
+from spanlearn._core import MAX_LABELS
+from spanlearn._inputs.rows import from_polars, in_native_order, refuse_rows
 from spanlearn._types import Ints
 
 _UNITS = ("s", "ms", "us", "ns")
@@ -15,11 +16,11 @@ _LARGEST_INTEGER = 2**62
 
 def read_times(values: Any, name: str) -> pd.Index:
     """An int64 Index or a DatetimeIndex, with nothing missing."""
-    values = from_polars(values)
+    values = in_native_order(from_polars(values))
     if not pd.api.types.is_list_like(values) or getattr(values, "ndim", 1) != 1:
         raise TypeError(f"{name} must be one column of integers or timestamps.")
-    if isinstance(values, np.ndarray):
-        values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    if len(values) > MAX_LABELS:
+        raise ValueError(f"{name} may have at most {MAX_LABELS:,} rows. Split the data.")
     index = (
         values
         if isinstance(values, pd.Index)

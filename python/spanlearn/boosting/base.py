@@ -12,6 +12,7 @@ from spanlearn._inputs.features import read_features
 from spanlearn._inputs.scalars import (
     MAX_ESTIMATORS,
     check_depth,
+    check_estimator,
     check_integer,
     check_number,
     draw_seeds,
@@ -159,6 +160,6 @@ class Booster(Stored, ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = (
-            self.estimator is None or get_tags(self.estimator).input_tags.allow_nan
+            self.estimator is None or get_tags(check_estimator(self.estimator)).input_tags.allow_nan
         )
         return tags

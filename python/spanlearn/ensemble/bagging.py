@@ -5,19 +5,19 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from spanlearn import _core
-from spanlearn._inputs.scalars import count_of_features
+from spanlearn._inputs.scalars import check_estimator, count_of_features
 from spanlearn._inputs.targets import read_classes, weigh_classes
 from spanlearn._parallel import run_tasks
 from spanlearn._state import keep_parameters
 from spanlearn._trees import mean_importance, member_decreases
-from spanlearn._types import Array, Floats, Ints, RandomState
+from spanlearn._types import Array, Codes, Floats, Ints, RandomState
 from spanlearn.ensemble.base import Ensemble, EnsembleClassifier, EnsembleRegressor
 from spanlearn.validation.fitting import Fitter
 from spanlearn.validation.responses import votes
@@ -26,18 +26,18 @@ from spanlearn.validation.sample import Sample
 
 class Bagging(Ensemble):
     _accepts_sparse: ClassVar = True
-    _default: ClassVar[type]
+    _default: ClassVar[Any]
 
     estimator: Any
     max_features: Any
 
     def _member(self) -> Any:
-        return self._default() if self.estimator is None else self.estimator
+        return clone(self._default) if self.estimator is None else check_estimator(self.estimator)
 
     def set_params(self, **params: Any) -> Any:
         """As in scikit-learn. `estimator__` parameters also reach the default tree."""
         if params.get("estimator", self.estimator) is None and any("__" in name for name in params):
-            params = {**params, "estimator": self._default()}
+            params = {**params, "estimator": clone(self._default)}
         return super().set_params(**params)
 
     def _read(self, X: Any, *, reset: bool = False) -> Any:
@@ -82,7 +82,7 @@ class Bagging(Ensemble):
         """None stands for all the features, which saves a copy."""
         return [None if len(c) == self.n_features_in_ else c for c in self.estimators_features_]
 
-    def _outputs(self, X: Any, rows: Iterator[Ints | None]) -> Iterator[tuple[Any, Floats]]:
+    def _outputs(self, X: Any, rows: Iterator[Codes | None]) -> Iterator[tuple[Any, Floats]]:
         classes = getattr(self, "classes_", None)
         members = zip(self.estimators_, self._subsets(), rows, strict=True)
         arguments = ((member, X, chosen, columns, classes) for member, columns, chosen in members)
@@ -131,7 +131,7 @@ class Bagging(Ensemble):
 
 
 def _fit_member(
-    fitter: Fitter, sample: Sample, rows: Ints, columns: Ints | None, balance: bool, seed: int
+    fitter: Fitter, sample: Sample, rows: Codes, columns: Ints | None, balance: bool, seed: int
 ) -> Any:
     bag = sample.take(np.sort(rows), columns, spans=fitter.takes_spans)
     if bag.weights is not None and not bag.weights.any():
@@ -145,7 +145,7 @@ def _fit_member(
 
 
 def _output(
-    member: Any, X: Any, rows: Ints | None, columns: Ints | None, classes: Array | None
+    member: Any, X: Any, rows: Codes | None, columns: Ints | None, classes: Array | None
 ) -> tuple[Any, Floats]:
     X = X if rows is None else X[rows]
     X = X if columns is None else X[:, columns]
@@ -166,7 +166,8 @@ class SequentialBaggingClassifier(EnsembleClassifier, Bagging):
     Parameters
     ----------
     estimator : classifier, optional
-        The default is scikit-learn's decision tree.
+        The default is scikit-learn's decision tree, with no leaf under a millionth of the weight,
+        so that a class of negligible weight is not predicted.
     max_features : int, float, "sqrt" or "log2"
         The features that each member sees. `estimators_features_` lists them.
 
@@ -178,7 +179,7 @@ class SequentialBaggingClassifier(EnsembleClassifier, Bagging):
     10
     """
 
-    _default = DecisionTreeClassifier
+    _default = DecisionTreeClassifier(min_weight_fraction_leaf=1e-6)
 
     def __init__(
         self,
@@ -207,7 +208,7 @@ class SequentialBaggingRegressor(EnsembleRegressor, Bagging):
     (500,)
     """
 
-    _default = DecisionTreeRegressor
+    _default = DecisionTreeRegressor()
 
     def __init__(
         self,

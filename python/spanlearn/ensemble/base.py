@@ -113,7 +113,7 @@ class Ensemble(Stored, BaseEstimator):
         """The rows of each member's bag, drawn again from its seed."""
         check_is_fitted(self)
         bags = self._recipe.bags()
-        return [bags.draw(seed) for seed in self._recipe.seeds.tolist()]
+        return [bags.draw(seed).astype(np.int64) for seed in self._recipe.seeds.tolist()]
 
 
 class EnsembleClassifier(ClassifierMixin, Ensemble):

@@ -6,8 +6,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from spanlearn._core import MAX_LABELS, locate
-from spanlearn._inputs.rows import check_length, from_polars, refuse_rows
+from spanlearn._core import locate
+from spanlearn._inputs.rows import (
+    check_length,
+    count_rows,
+    from_polars,
+    in_native_order,
+    refuse_rows,
+)
 from spanlearn._inputs.times import clock_of, from_ticks, is_dated, on_one_clock, read_times, ticks
 from spanlearn._state import Stored
 from spanlearn._types import Array, Codes, Ints
@@ -50,8 +56,6 @@ class Spans(Stored):
     _assets: Array | None
 
     def __init__(self, start: Any, end: Any, *, bars: Any = None, asset: Any = None) -> None:
-        if hasattr(start, "shape") and start.shape and start.shape[0] > MAX_LABELS:
-            raise ValueError(f"Spans hold at most {MAX_LABELS:,} labels. Split the data.")
         start, end = read_times(start, "start"), read_times(end, "end")
         check_length(len(end), "end", len(start), "start")
         if start.empty:
@@ -64,6 +68,7 @@ class Spans(Stored):
             bars = bars if bars.is_monotonic_increasing else bars.sort_values()
         starts, ends = ticks(start).copy(), ticks(end).copy()
         refuse_rows(ends < starts, "A span ends before it starts", "Swap or drop those rows.")
+        positions: tuple[Ints | None, Ints | None]
         if bars is not None and is_dated(bars) == is_dated(start):
             positions = _locate(starts, ends, ticks(bars))
         elif is_dated(start):
@@ -225,7 +230,7 @@ def _check_positions(starts: Ints, ends: Ints, bars: pd.Index | None) -> tuple[I
 def _read_assets(asset: Any, n_rows: int) -> tuple[Codes | None, Array | None]:
     if asset is None:
         return None, None
-    asset = from_polars(asset)
+    asset = in_native_order(from_polars(asset))
     if np.ndim(asset) != 1:
         raise TypeError("asset must be one column, with a name for each row.")
     codes, names = pd.factorize(pd.Series(asset, copy=False))
@@ -252,7 +257,7 @@ def as_spans(spans: Any) -> Spans:
 def spans_of(X: Any, spans: Any) -> Spans:
     """Spans that have a row for each row of X."""
     checked = as_spans(spans)
-    check_length(len(checked), "spans", X.shape[0] if hasattr(X, "shape") else len(X))
+    check_length(len(checked), "spans", count_rows(X))
     if isinstance(spans, pd.Series) and isinstance(X, pd.DataFrame | pd.Series):
         own, other = X.index, spans.index
         if (

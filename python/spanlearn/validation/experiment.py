@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+import numpy as np
 from sklearn.model_selection import check_cv
 
 from spanlearn._inputs.scalars import is_integer
@@ -26,6 +27,8 @@ class Experiment:
         self.classes = read_classes(sample.y, None)[0] if self.fitter.is_classifier else None
         if cv is None or is_integer(cv):
             cv = PurgedKFold() if cv is None else PurgedKFold(cv)
+        if isinstance(cv, str | bytes):
+            raise TypeError(f"cv must be a number of folds or a splitter, not {cv!r}.")
         self.cv = check_cv(cv)
         self.n_folds: int = self.cv.get_n_splits(sample.X, sample.y)
         if not self.n_folds:
@@ -40,7 +43,17 @@ class Experiment:
     def folds(self) -> Iterator[tuple[Ints, Ints]]:
         if isinstance(self.cv, PurgedSplitter):
             return self.cv.split(self.sample.X, spans=self.sample.spans)
-        return self.cv.split(self.sample.X, self.sample.y)
+        folds = self.cv.split(self.sample.X, self.sample.y)
+        return ((self._read_rows(train), self._read_rows(test)) for train, test in folds)
+
+    def _read_rows(self, rows: Any) -> Ints:
+        try:
+            positions = np.arange(len(self.sample.y))[np.asarray(rows)]
+        except IndexError as error:
+            raise ValueError(f"cv must give pairs of row positions: {error}") from error
+        if positions.ndim != 1 or not len(positions):
+            raise ValueError("cv must give pairs of row positions, with neither of them empty.")
+        return positions
 
     def run(
         self, task: Callable[..., _Result], arguments: Iterable[tuple[Any, ...]], per_fold: int = 1

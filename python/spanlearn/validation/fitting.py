@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from spanlearn._inputs.scalars import check_estimator
 from spanlearn.validation.sample import Sample
 from spanlearn.validation.splitters import PurgedSplitter
 
@@ -23,11 +24,7 @@ class Fitter:
     """
 
     def __init__(self, estimator: Any, *, weighted: bool) -> None:
-        if not hasattr(estimator, "fit") or isinstance(estimator, type):
-            raise TypeError(
-                f"estimator must be a scikit-learn estimator instance, not {estimator!r}."
-            )
-        self._template = clone(estimator)
+        self._template = clone(check_estimator(estimator))
         self.is_classifier = is_classifier(estimator)
         parts = list(_parts(self._template))
         # Threads suit what spends its time in Rust.

@@ -97,10 +97,6 @@ pub fn time_decay<'py>(
     Ok(spans.run(|spans| weights::time_decay(spans, oldest))?.into_pyarray(py))
 }
 
-fn as_positions(rows: Vec<u32>) -> Vec<i64> {
-    rows.into_iter().map(i64::from).collect()
-}
-
 #[pyclass(frozen, module = "spanlearn._core")]
 pub struct Bags(pub sampling::Bags);
 
@@ -116,8 +112,8 @@ impl Bags {
         spans.run(|spans| sampling::Bags::sequential(spans, n_draws)).map(Self)
     }
 
-    fn draw<'py>(&self, py: Python<'py>, seed: u64) -> PyResult<NewVector<'py, i64>> {
-        Ok(run(py, |control| self.0.draw(seed, control).map(as_positions))?.into_pyarray(py))
+    fn draw<'py>(&self, py: Python<'py>, seed: u64) -> PyResult<NewVector<'py, u32>> {
+        Ok(run(py, |control| self.0.draw(seed, control))?.into_pyarray(py))
     }
 }
 
@@ -131,8 +127,8 @@ impl OutOfBag {
         spans.run(|spans| Ok(sampling::OutOfBag::new(spans))).map(Self)
     }
 
-    fn rows<'py>(&self, py: Python<'py>, bags: &Bags, seed: u64) -> PyResult<NewVector<'py, i64>> {
-        let rows = run(py, |control| self.0.rows(&bags.0, seed, control).map(as_positions))?;
+    fn rows<'py>(&self, py: Python<'py>, bags: &Bags, seed: u64) -> PyResult<NewVector<'py, u32>> {
+        let rows = run(py, |control| self.0.rows(&bags.0, seed, control))?;
         Ok(rows.into_pyarray(py))
     }
 }

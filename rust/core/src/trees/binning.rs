@@ -1,5 +1,6 @@
 //! Turns features into bytes.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -56,16 +57,25 @@ impl Edges {
     /// Binary searches in step, each of fixed length and without a branch.
     #[inline(always)]
     fn bins(&self, values: &[f64; ABREAST]) -> [u8; ABREAST] {
-        let mut bins = [0u8; ABREAST];
-        for bit in (0..u8::BITS).rev() {
-            let half = 1u8 << bit;
-            for (bin, &value) in bins.iter_mut().zip(values) {
-                // NaN fails every comparison, which carries it up to the missing bin.
-                let is_within = value <= self.0[usize::from(*bin | (half - 1))];
-                *bin |= u8::from(!is_within) << bit;
-            }
+        let mut bins = [0; ABREAST];
+        self.halve::<128>(values, &mut bins);
+        self.halve::<64>(values, &mut bins);
+        self.halve::<32>(values, &mut bins);
+        self.halve::<16>(values, &mut bins);
+        self.halve::<8>(values, &mut bins);
+        self.halve::<4>(values, &mut bins);
+        self.halve::<2>(values, &mut bins);
+        self.halve::<1>(values, &mut bins);
+        bins.map(|bin| bin as u8)
+    }
+
+    /// With a constant step the compiler drops the bounds checks, and keeps the bins in registers.
+    #[inline(always)]
+    fn halve<const HALF: usize>(&self, values: &[f64; ABREAST], bins: &mut [usize; ABREAST]) {
+        for (bin, &value) in bins.iter_mut().zip(values) {
+            // NaN fails every comparison, which carries it up to the missing bin.
+            *bin = select_unpredictable(value <= self.0[*bin + HALF - 1], *bin, *bin + HALF);
         }
-        bins
     }
 }
 
