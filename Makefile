@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PYO3_PYTHON := $(abspath $(BIN))/python
 
-.PHONY: example test lint bench build
+.PHONY: example test test-lowest lint bench dist build
 .PRECIOUS: $(VENV)/.has-%
 
 example: build
@@ -12,7 +12,11 @@ example: build
 
 test: build $(VENV)/.has-test
 	cargo test --release --locked -p spanlearn-core
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto $(ARGS)
+
+# Needs Python 3.11. Old libraries warn about each other, so warnings are no errors here.
+test-lowest:
+	PIP_CONSTRAINT=$(abspath .ci/lowest.txt) $(MAKE) test VENV=.venv-lowest ARGS="-W ignore"
 
 lint: build $(VENV)/.has-lint
 	$(BIN)/ruff check
@@ -26,6 +30,11 @@ lint: build $(VENV)/.has-lint
 bench: build $(VENV)/.has-bench
 	$(BIN)/python -m pip install -q --no-deps finmlkit
 	$(BIN)/python -m benches $(ARGS)
+
+# Zig links against an old glibc, which makes the wheel portable.
+dist: $(VENV)/.has-dist
+	PATH="$(VIRTUAL_ENV)/bin:$$PATH" maturin build --release --locked --sdist --zig \
+		--compatibility manylinux2014 --out dist
 
 # Runs every time. Cargo knows what is stale.
 build: $(VENV)/.has-example

@@ -57,7 +57,7 @@ def main(page: str = "study.html") -> None:
 
     # Deep trees on full-size bags can memorise a neighbour's label, which shuffled folds reward.
     ordinary = sl.SequentialForestClassifier(
-        30, bootstrap="uniform", max_samples=1.0, random_state=0
+        20, bootstrap="uniform", max_samples=1.0, random_state=0
     )
     for name, cv in (("shuffled", KFold(5, shuffle=True, random_state=0)), ("purged", 5)):
         scores = sl.purged_cross_val_score(

@@ -20,6 +20,7 @@ __all__ = ["concurrency", "folds", "importance"]
 
 _ROLE_COLOURS = ("#56b4e9", "#0b3d66", "#d55e00", "#f0e442", "#eeeeee")
 _ROW_INCHES = 0.22
+_LETTER_INCHES = 0.09
 _MOST_PIXELS = 4000
 
 
@@ -46,7 +47,7 @@ def importance(
     if not (isinstance(table, pd.DataFrame) and {"mean", "stderr"} <= set(table.columns)):
         raise TypeError('table needs the columns mean and stderr, as in study.importance["MDA"].')
     table = _top(table.sort_values("mean", ascending=False, kind="stable"), top)
-    ax = ax or plt.subplots(figsize=(7, _height(table)), layout="constrained")[1]
+    ax = ax or plt.subplots(figsize=_size(table, 5), layout="constrained")[1]
     _draw_bars(ax, table, origin)
     ax.set_xlabel("mean ± standard error")
     return ax
@@ -56,8 +57,9 @@ def _top(table: pd.DataFrame, top: int | None) -> pd.DataFrame:
     return table if top is None else table.head(check_integer(top, "top", 1))
 
 
-def _height(table: pd.DataFrame) -> float:
-    return 1.2 + _ROW_INCHES * len(table)
+def _size(table: pd.DataFrame, bar_inches: float) -> tuple[float, float]:
+    longest = max((len(str(name)) for name in table.index), default=0)
+    return bar_inches + _LETTER_INCHES * longest, 1.2 + _ROW_INCHES * len(table)
 
 
 def _draw_bars(ax: Axes, table: pd.DataFrame, origin: float) -> None:
@@ -76,7 +78,7 @@ def _side_by_side(ranked: pd.DataFrame, top: int | None, origins: dict[str, floa
     table = _top(ranked, top)
     measures = table.columns.unique(0)
     figure, axes = plt.subplots(
-        1, len(measures), figsize=(11, _height(table)), sharey=True, layout="constrained"
+        1, len(measures), figsize=_size(table, 9), sharey=True, layout="constrained"
     )
     for ax, measure in zip(axes, measures, strict=True):
         _draw_bars(ax, table[measure], origins.get(measure, 0.0))

@@ -84,7 +84,7 @@ def test_every_node_is_the_twins(random, criterion, max_depth, min_leaf, min_fra
     st.sampled_from([2, 5]),
 )
 def test_predictions_equal_a_plain_walk(random, n_rows, max_bins, n_classes):
-    X = random.standard_cauchy((400 + n_rows, 3)).round(random.choice([0, 9]))
+    X = random.standard_cauchy((400 + n_rows, random.choice([1, 3]))).round(random.choice([0, 9]))
     X[random.random(X.shape) < 0.1] = np.nan
     forest = sl.SequentialForestClassifier(
         3, bootstrap="uniform", max_bins=max_bins, max_depth=8, random_state=0

@@ -90,6 +90,13 @@ def test_a_slice_keeps_its_bars(rows):
     assert sl.concurrency(spans).to_dict() == dict(zip(BARS, [1, 1, 2, 1, 0, 0], strict=True))
 
 
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(["a", "b"])])
+def test_assets_from_polars(dtype):
+    spans = sl.Spans(START, END, asset=pl.Series(["b", "a", "b"], dtype=dtype))
+    assert spans.asset.tolist() == ["b", "a", "b"]
+    assert_allclose(sl.average_uniqueness(spans), 1)
+
+
 def test_spans_share_no_memory_with_the_caller():
     start = np.array(START)
     spans = sl.Spans(start, END)

@@ -136,8 +136,9 @@ def _with_time_index(table: Any) -> Any:
     """A polars frame has no index, so its column of times becomes one."""
     if not is_polars(table):
         return table
-    table = from_polars(table)
-    if table.ndim == 1:
+    if not hasattr(table, "get_columns"):
         return table.to_numpy()
-    times = [name for name, dtype in table.dtypes.items() if dtype.kind == "M"]
-    return table.set_index(times[0]) if times else table
+    times = [name for name, dtype in table.schema.items() if dtype.is_temporal()]
+    if not times:
+        return from_polars(table)
+    return from_polars(table.drop(times[0])).set_index(from_polars(table[times[0]]))

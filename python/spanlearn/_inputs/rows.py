@@ -20,6 +20,9 @@ def from_polars(data: Any) -> Any:
     if not is_polars(data):
         return data
     if hasattr(data, "get_columns"):
+        if len(set(data.dtypes)) == 1 and data.dtypes[0].is_numeric():
+            # One block, because a wide table of prices has hundreds of columns.
+            return pd.DataFrame(data.to_numpy(), columns=data.columns, copy=False)
         return pd.DataFrame(
             {part.name: from_polars(part) for part in data.get_columns()}, copy=False
         )
@@ -77,12 +80,24 @@ def in_native_order(values: Any) -> Any:
     return values
 
 
+def factorize(column: Any) -> tuple[Array, Any]:
+    """Each row's code, or -1 if it is missing, and the values in order of first appearance."""
+    if is_polars(column) and not column.is_empty() and not column.has_nulls():
+        # In polars itself: making a Python string for each row would cost far more.
+        values = column.unique(maintain_order=True)
+        codes = column.replace_strict(values, np.arange(len(values)))
+        return codes.to_numpy().astype(np.int64), values.to_numpy()
+    return pd.factorize(pd.Series(in_native_order(from_polars(column)), copy=False))
+
+
 def as_floats(data: Any, name: str) -> Array:
     """Aligned float64, with NaN for every kind of missing value."""
     data = from_polars(data)
     try:
         if isinstance(data, pd.DataFrame | pd.Series):
-            kinds = {dtype.kind for dtype in (data.dtypes if data.ndim == 2 else [data.dtype])}
+            kinds = {
+                dtype.kind for dtype in (data.dtypes.unique() if data.ndim == 2 else [data.dtype])
+            }
         else:
             data = np.asarray(data)
             kinds = {data.dtype.kind}

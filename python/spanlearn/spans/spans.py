@@ -10,8 +10,7 @@ from spanlearn._core import locate
 from spanlearn._inputs.rows import (
     check_length,
     count_rows,
-    from_polars,
-    in_native_order,
+    factorize,
     refuse_rows,
 )
 from spanlearn._inputs.times import clock_of, from_ticks, is_dated, on_one_clock, read_times, ticks
@@ -230,10 +229,9 @@ def _check_positions(starts: Ints, ends: Ints, bars: pd.Index | None) -> tuple[I
 def _read_assets(asset: Any, n_rows: int) -> tuple[Codes | None, Array | None]:
     if asset is None:
         return None, None
-    asset = in_native_order(from_polars(asset))
-    if np.ndim(asset) != 1:
+    if len(np.shape(asset)) != 1:
         raise TypeError("asset must be one column, with a name for each row.")
-    codes, names = pd.factorize(pd.Series(asset, copy=False))
+    codes, names = factorize(asset)
     check_length(len(codes), "asset", n_rows, "start")
     refuse_rows(codes < 0, "asset is missing", "Drop those rows, or name their asset.")
     return codes.astype(np.uint32), np.asarray(names)

@@ -1,5 +1,6 @@
 //! The algorithms of spanlearn. Nothing here knows of Python.
 
+mod bits;
 pub mod control;
 pub mod error;
 pub mod features;

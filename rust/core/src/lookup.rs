@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use fearless_simd::{Level, dispatch};
 
+use crate::bits::set_bits;
 use crate::error::{Result, ensure};
 
 /// Each span's first and last bar. A span that covers none ends up with its last before its first.
@@ -47,17 +48,13 @@ pub fn select_rows(start: &[i64], end: &[i64], windows: &[(i64, i64)], meets: bo
                     met |= u64::from((start <= high) & (end >= low)) << bit;
                 }
             }
-            let mut chosen = if meets { met } else { !met & (u64::MAX >> (64 - start.len())) };
+            let chosen = if meets { met } else { !met & (u64::MAX >> (64 - start.len())) };
             let first = 64 * chunk as i64;
             if chosen == u64::MAX {
                 rows.extend(first..first + 64);
                 continue;
             }
-            rows.extend((0..chosen.count_ones()).map(|_| {
-                let bit = chosen.trailing_zeros();
-                chosen &= chosen - 1;
-                first + i64::from(bit)
-            }));
+            rows.extend(set_bits(chosen).map(|bit| first + bit as i64));
         }
     });
     // Callers may hold many folds at once, and a test fold is a small part of the rows.

@@ -2,6 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 
+use crate::bits::set_bits;
 use crate::error::{Result, ensure};
 
 pub const MAX_LABELS: usize = 200_000_000;
@@ -125,12 +126,10 @@ impl Timeline {
         let mut previous = 0;
         for (index, &word) in words.iter().enumerate() {
             cuts_before.push(widths.len() as u32);
-            let mut rest = word;
-            while rest != 0 {
-                let cut = index as i64 * 64 + i64::from(rest.trailing_zeros());
+            for bit in set_bits(word) {
+                let cut = (index * 64 + bit) as i64;
                 widths.push(cut - previous);
                 previous = cut;
-                rest &= rest - 1;
             }
         }
         widths.remove(0);

@@ -9,7 +9,7 @@ mod rows;
 mod rule;
 mod stream;
 
-pub use model::{Layout, MAX_STATE_CELLS, Model};
+pub use model::{Layout, Model};
 pub use rows::{Rows, SparseRows};
 pub use rule::{Rule, Variant};
 pub use stream::Batch;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::binning::{Binner, MAX_FEATURES};
 use super::learner::MAX_CLASSES;
 use super::predictor::{Descent, add_leaves, leaves_of_row};
+use super::statistics::BINS;
 use super::tree::{Description, Tree};
 use crate::control::Control;
 use crate::error::{Error, Result, ensure, filled};
@@ -35,8 +36,19 @@ impl Forest {
 
     /// The trees' values, averaged by their votes.
     pub fn predict(&self, features: Features, control: &Control) -> Result<Array2<f64>> {
-        let (n_rows, n_features, width) = (features.n_rows(), self.binner.n_features(), self.width);
         let bins = self.bin(features, control)?;
+        if self.binner.n_features() > 1 || bins.len() <= BINS {
+            return self.predict_bins(&bins, control);
+        }
+        // A single feature allows only so many different rows.
+        let by_bin = self.predict_bins(&(0..=u8::MAX).collect::<Vec<_>>(), control)?;
+        let shape = (bins.len(), self.width);
+        Ok(Array2::from_shape_fn(shape, |(row, k)| by_bin[(bins[row].into(), k)]))
+    }
+
+    fn predict_bins(&self, bins: &[u8], control: &Control) -> Result<Array2<f64>> {
+        let (n_features, width) = (self.binner.n_features(), self.width);
+        let n_rows = bins.len() / n_features;
         let mut sums = filled(0.0, n_rows * width)?;
         if n_rows <= FEW_ROWS {
             for (bins, sums) in bins.chunks(n_features).zip(sums.chunks_mut(width)) {

@@ -12,8 +12,7 @@ mod splitting;
 mod statistics;
 mod tree;
 
-pub use binning::MAX_FEATURES;
 pub use forest::Forest;
-pub use learner::{Learner, MAX_CLASSES, Settings, Target};
+pub use learner::{Learner, Settings, Target};
 pub use permutation::MAX_GROUPS;
 pub use tree::{Description, Tree};
