@@ -17,9 +17,9 @@ from benches.harness import print_header, print_row
 
 
 def mean_score(model: Any, sets: list[Any], scoring: Any) -> float:
-    """Over sets, and over 5 folds shuffled with three seeds. A fit that raises scores 0."""
+    """Over sets, and over 5 folds shuffled with three seeds. A peer's failed fit scores 0."""
     splitter = KFold if scoring == "r2" else StratifiedKFold
-    scores = []
+    scores, is_ours = [], type(model).__module__.startswith("spanlearn")
     for X, y in sets:
         for seed in range(3):
             seeded = clone(model).set_params(random_state=seed)
@@ -27,10 +27,18 @@ def mean_score(model: Any, sets: list[Any], scoring: Any) -> float:
             try:
                 scores.append(
                     cross_validate(
-                        seeded, X, y, cv=folds, scoring=scoring, error_score=0, n_jobs=-1
+                        seeded,
+                        X,
+                        y,
+                        cv=folds,
+                        scoring=scoring,
+                        error_score="raise" if is_ours else 0,
+                        n_jobs=-1,
                     )["test_score"].mean()
                 )
             except ValueError:
+                if is_ours:
+                    raise
                 scores.append(0.0)
     return float(np.mean(scores))
 

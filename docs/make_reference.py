@@ -28,7 +28,7 @@ def members(cls: type) -> list[str]:
     lines = []
     for name, member in inspect.getmembers(cls):
         function = member.fget if isinstance(member, property) else member
-        is_ours = getattr(function, "__module__", "").startswith("spanlearn")
+        is_ours = str(getattr(function, "__module__", "")).startswith("spanlearn")
         if is_ours and not name.startswith("_") and member.__doc__:
             summary = inspect.cleandoc(member.__doc__).splitlines()[0]
             lines.append(f"- `{signature(name, member)}`: {summary}")

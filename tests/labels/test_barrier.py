@@ -139,6 +139,17 @@ def test_tables_align_by_label_in_any_form():
     )
 
 
+def test_tables_may_be_by_asset_or_cover_some_events_only():
+    close = pd.DataFrame(PANEL.ffill().bfill().to_numpy())
+
+    def assets_labelled(**tables):
+        return sl.triple_barrier(close, horizon=5, **tables).y.groupby("asset").size().to_dict()
+
+    assert assets_labelled(side=pd.Series({2: 1, 1: 0, 0: 0})) == {2: 145}
+    assert assets_labelled(side=pd.Series(1, range(10))) == {0: 10, 1: 10, 2: 10}
+    assert assets_labelled(side=pd.Series({(3, 1): -1, (4, 1): 1})) == {1: 2}
+
+
 def test_labels_index_together():
     labels = sl.triple_barrier(CLOSE, horizon=3)
     rises = labels[(labels.y > 0)[::-1]]

@@ -39,12 +39,12 @@ class Prices:
         """A number, Series or frame, laid out like the prices. What it lacks is NaN."""
         table = _with_time_index(table)
         if isinstance(table, pd.Series) and self.assets is not None and table.index.nlevels == 2:
-            table = table.unstack()
+            table = table.unstack().reindex(columns=self.assets)
         if isinstance(table, pd.DataFrame) and self.assets is not None:
             table = table.iloc[:, self._columns_in(table.columns, name)]
         values = as_floats(table, name)
         if isinstance(table, pd.Series | pd.DataFrame) and not table.index.equals(self.index):
-            if self.assets is not None and table.ndim == 1 and self.assets.isin(table.index).all():
+            if table.ndim == 1 and self._is_by_asset(table.index):
                 return np.broadcast_to(
                     values[self._columns_in(table.index, name)], self.values.shape
                 )
@@ -59,6 +59,13 @@ class Prices:
                 "Pass a number, or a Series or frame indexed like close."
             )
         return np.broadcast_to(values, self.values.shape)
+
+    def _is_by_asset(self, index: pd.Index) -> bool:
+        if self.assets is None:
+            return False
+        # Integers may be bars as well as assets, so they must be the assets and nothing more.
+        may_be_bars = index.dtype.kind in "iu" and len(index) != len(self.assets)
+        return not may_be_bars and bool(self.assets.isin(index).all())
 
     def _columns_in(self, columns: pd.Index, name: str) -> Ints:
         if not (columns.is_unique and self.assets.isin(columns).all()):

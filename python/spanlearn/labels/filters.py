@@ -58,4 +58,5 @@ def cusum_events(close: Any, threshold: Any) -> pd.Index:
         check_number(threshold, "threshold", 0, np.inf, "()")
     limits = prices.align(threshold, "threshold")
     refuse_rows(limits < 0, "threshold is negative", "Pass the size of a move.")
-    return prices.cells(*np.nonzero(_core.cusum_events(prices.values, limits)))
+    events = _core.cusum_events(prices.values, limits)
+    return prices.cells(*np.divmod(np.flatnonzero(events), events.shape[1]))

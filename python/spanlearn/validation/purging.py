@@ -70,12 +70,10 @@ class Ruler:
         self._bars: Ints | None = None
         if is_integer(extent):
             self._length = int(extent)
-            if (
-                self._length
-                and spans._on_bars()
-                and (spans._clock is None) == (spans._bar_clock is None)
-            ):
-                self._bars = spans._bars
+            if self._length:
+                spans._on_bars()  # Raises for timestamps without bars.
+                is_on_bar_times = (spans._clock is None) == (spans._bar_clock is None)
+                self._bars = spans._bars if is_on_bar_times else None
         elif is_duration(extent):
             if spans._clock is None:
                 raise TypeError(f"{name} is a duration, and the spans are integers. Count bars.")

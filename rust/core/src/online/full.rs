@@ -3,7 +3,7 @@
 //! D stays positive by construction, and the triangle halves the work. One sweep over U applies
 //! a row's update and projects the next row, so U is read once a row.
 
-use fearless_simd::{f64x4, prelude::*};
+use fearless_simd::{f64x2, f64x4, prelude::*};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -210,8 +210,13 @@ impl Full {
 /// The sum of each vector's lanes.
 #[inline(always)]
 fn sum_each<S: Simd>(vectors: [f64x4<S>; 4]) -> f64x4<S> {
-    let [(a, e), (b, f), (c, g), (d, h)] =
-        [vectors[0].split(), vectors[1].split(), vectors[2].split(), vectors[3].split()];
-    let [a, b, c, d] = [a + e, b + f, c + g, d + h];
+    let [a, b, c, d] = vectors;
+    let [a, b, c, d] = [fold(a), fold(b), fold(c), fold(d)];
     (a.zip_low(b) + a.zip_high(b)).combine(c.zip_low(d) + c.zip_high(d))
+}
+
+#[inline(always)]
+fn fold<S: Simd>(vector: f64x4<S>) -> f64x2<S> {
+    let (low, high) = vector.split();
+    low + high
 }
