@@ -10,9 +10,11 @@ from spanlearn import datasets, plot
 
 HEADER = """# API reference
 
-Written from the docstrings by `docs/make_reference.py`. The examples assume `import spanlearn as sl`,
-`import pandas as pd` and the names in `spanlearn.datasets`. `random_state`, `n_jobs`, `verbose`,
-`sample_weight`, `class_weight`, `scoring` and `cv` mean what they do in scikit-learn.
+Written from the docstrings by `docs/make_reference.py`. The examples assume
+`import spanlearn as sl`, `import pandas as pd` and the names in `spanlearn.datasets`.
+
+`random_state`, `n_jobs`, `verbose`, `sample_weight`, `class_weight`, `scoring` and `cv` mean what
+they do in scikit-learn.
 """
 
 

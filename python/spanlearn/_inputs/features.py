@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from spanlearn._inputs.rows import is_polars
+from spanlearn._inputs.rows import from_polars, is_polars
 
 # Other types are converted to the first.
 _NATIVE = (np.dtype(np.float64), np.dtype(np.float32))
@@ -23,7 +23,7 @@ def read_features(estimator: Any, X: Any, *, reset: bool, accept_sparse: bool = 
     try:
         X = validate_data(
             estimator,
-            X,
+            from_polars(X),
             reset=reset,
             dtype=list(_NATIVE),
             ensure_all_finite=False,

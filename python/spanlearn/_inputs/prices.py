@@ -88,6 +88,8 @@ class Prices:
     def mark(self, events: Any) -> Mask:
         """The cells of the chosen times, (time, asset) pairs, or true entries."""
         events = in_native_order(from_polars(events))
+        if not pd.api.types.is_list_like(events):
+            raise TypeError("events must be times, (time, asset) pairs or a boolean mask.")
         if isinstance(events, list) and events and isinstance(events[0], tuple):
             events = pd.MultiIndex.from_tuples(events)
         is_pairs = isinstance(events, pd.MultiIndex)

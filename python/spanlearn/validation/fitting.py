@@ -1,6 +1,7 @@
 """Fits any estimator, delivering weights and spans to the parts that take them."""
 
 from collections.abc import Iterator
+from inspect import signature
 from typing import Any
 
 import sklearn
@@ -133,11 +134,8 @@ def _request_weights(part: Any) -> None:
     for method in ("fit", "score"):
         request = getattr(part, f"set_{method}_request", None)
         if isinstance(routing, MetadataRouter):
-            is_unset = (
-                method == "fit"
-                and hasattr(part, "fit")
-                and has_fit_parameter(part, "sample_weight")
-            )
+            function = getattr(part, method, None)
+            is_unset = function is not None and "sample_weight" in signature(function).parameters
         else:
             is_unset = getattr(routing, method).requests.get("sample_weight", False) is None
         if request and is_unset:
