@@ -34,14 +34,15 @@ class Fitter:
             # imbalanced-learn's Pipeline reaches fit_resample through routing only.
             nested = [part for part in parts if not isinstance(part, Pipeline) or _resamples(part)]
             routers = [_is_router(part) for part in nested]
-            self._routed = any(routers) and None not in routers
+            # No request can be set on a member that a meta-estimator makes for itself.
+            is_blocked = weighted and any(
+                is_router and getattr(part, "estimator", True) is None
+                for part, is_router in zip(nested, routers, strict=True)
+            )
+            self._routed = any(routers) and None not in routers and not is_blocked
             if self._routed and weighted:
                 for part in parts:
                     _request_weights(part)
-                # Requests cannot be set on a member that a meta-estimator makes for itself.
-                self._routed = bool(self._keys("sample_weight"))
-                if not self._routed:
-                    self._template = clone(estimator)
             self._weight_keys = self._keys("sample_weight") if weighted else []
             self._span_keys = self._keys("spans")
         self.takes_spans = bool(self._span_keys) or any(map(_has_purged_cv, parts))
