@@ -1,4 +1,5 @@
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 import sklearn
 from spanlearn.datasets import make_overlapping_classification
@@ -16,6 +17,8 @@ def any_routing(request):
 
 
 @pytest.fixture(autouse=True)
-def _close_figures():
+def _seed_and_close_figures():
+    # random_state=None draws from this generator.
+    np.random.seed(0)  # noqa: NPY002
     yield
     plt.close("all")
