@@ -3,8 +3,9 @@
 import matplotlib
 import pandas as pd
 import pytest
-import spanlearn as sl
 from hypothesis import HealthCheck, settings
+
+import spanlearn as sl
 from spanlearn import datasets
 
 matplotlib.use("Agg")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import spanlearn as sl
 from imblearn.ensemble import RUSBoostClassifier
 from imblearn.metrics import geometric_mean_score
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+import spanlearn as sl
 from benches.harness import Case
 from benches.inputs import real_rows
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import sklearn.ensemble
 import sklearnex.ensemble
-import spanlearn as sl
 
+import spanlearn as sl
 from benches.harness import Case
 from benches.inputs import real_rows, synthetic_rows
 

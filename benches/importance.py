@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import spanlearn as sl
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer
 
+import spanlearn as sl
 from benches.harness import Case
 from benches.inputs import real_rows
 

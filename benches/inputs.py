@@ -4,9 +4,9 @@ import functools
 
 import numpy as np
 import pandas as pd
-import spanlearn as sl
 from sklearn.datasets import make_classification
 
+import spanlearn as sl
 from examples.study import load_panel
 
 panel = functools.cache(load_panel)

@@ -5,12 +5,12 @@ from functools import partial
 
 import numba
 import numpy as np
-import spanlearn as sl
 from river.linear_model import PAClassifier
 from scipy import sparse
 from scipy.special import ndtri
 from sklearn.linear_model import SGDClassifier
 
+import spanlearn as sl
 from benches.harness import Case
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import spanlearn as sl
 from imblearn.ensemble import BalancedRandomForestClassifier, RUSBoostClassifier
 from sklearn import datasets
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import KFold, StratifiedKFold, cross_validate
 
+import spanlearn as sl
 from benches.harness import print_header, print_row
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import spanlearn as sl
 from finmlkit.label.weights import average_uniqueness
 
+import spanlearn as sl
 from benches.harness import Case
 from benches.inputs import random_prices, random_spans
 

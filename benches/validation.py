@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import spanlearn as sl
 from finmlkit.label.tbm import triple_barrier
 from finmlkit.sampling.filters import cusum_filter
 from sklearn.model_selection import KFold
 
+import spanlearn as sl
 from benches.harness import Case
 from benches.inputs import random_prices, random_spans
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
-import spanlearn as sl
 
+import spanlearn as sl
 from benches.harness import duration, print_header, print_row, seconds
 
 SIZES = (10**2, 10**4, 10**6)

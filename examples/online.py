@@ -8,8 +8,9 @@ import sys
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import spanlearn as sl
 from skfolio.datasets import load_sp500_index
+
+import spanlearn as sl
 
 WARM_UP = 250
 

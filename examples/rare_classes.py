@@ -1,9 +1,10 @@
 """With 2% of rows in one class, accuracy rewards ignoring it. G-mean does not."""
 
-import spanlearn as sl
 from sklearn.datasets import make_classification
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import cross_validate
+
+import spanlearn as sl
 
 
 def main() -> None:

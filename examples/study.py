@@ -7,9 +7,10 @@ import sys
 
 import numpy as np
 import pandas as pd
-import spanlearn as sl
 from skfolio.datasets import load_sp500_dataset
 from sklearn.model_selection import KFold
+
+import spanlearn as sl
 
 
 def make_features(close: pd.DataFrame) -> pd.DataFrame:

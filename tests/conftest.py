@@ -2,6 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import sklearn
+
 from spanlearn.datasets import make_overlapping_classification
 
 

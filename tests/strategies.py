@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import spanlearn as sl
 from hypothesis import strategies as st
+
+import spanlearn as sl
 
 randoms = st.integers(0, 2**32).map(np.random.default_rng)
 

@@ -5,10 +5,11 @@ import os
 import joblib
 import numpy as np
 import pytest
-import spanlearn as sl
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from sklearn.dummy import DummyClassifier
+
+import spanlearn as sl
 from spanlearn._parallel import n_threads
 from spanlearn.datasets import make_overlapping_classification
 

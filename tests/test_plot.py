@@ -1,6 +1,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+
 import spanlearn as sl
 from spanlearn import plot
 

@@ -5,13 +5,13 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
-import spanlearn as sl
 from hypothesis import given
 from imblearn.pipeline import make_pipeline
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import chisquare, ttest_ind
 from sklearn.linear_model import LogisticRegression
 
+import spanlearn as sl
 from tests.reference import overlap as reference
 from tests.strategies import randoms, span_arrays, spans_from
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-import spanlearn as sl
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+import spanlearn as sl
 from tests.reference import overlap as reference
 from tests.strategies import prices, randoms, span_arrays, spans_from
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import spanlearn as sl
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -9,9 +8,10 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
+
+import spanlearn as sl
 from spanlearn._inputs.scalars import draw_seeds
 from spanlearn.boosting.rusboost import under_sample
-
 from tests.reference import boosting as reference
 from tests.strategies import randoms
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-import spanlearn as sl
 from hypothesis import given
 from scipy.stats import gmean
 from sklearn.metrics import recall_score
 
+import spanlearn as sl
 from tests.strategies import randoms
 
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import spanlearn as sl
 from numpy.testing import assert_allclose
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -10,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+import spanlearn as sl
 from tests.validation.spy import Spy, numbered
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-import spanlearn as sl
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
+
+import spanlearn as sl
 from spanlearn import _core
 from spanlearn.ensemble.bags import out_of_bag_rule
-
 from tests.reference import overlap, trees
 from tests.strategies import random_walk, span_arrays, spans_from
 

@@ -3,11 +3,12 @@ import pandas as pd
 import polars as pl
 import pytest
 import shap
-import spanlearn as sl
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import datasets
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import KFold, cross_val_score
+
+import spanlearn as sl
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-import spanlearn as sl
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+import spanlearn as sl
 from tests.reference import trees as reference
 from tests.strategies import randoms
 

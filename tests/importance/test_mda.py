@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import spanlearn as sl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -12,8 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from spanlearn.datasets import make_overlapping_classification
 
+import spanlearn as sl
+from spanlearn.datasets import make_overlapping_classification
 from tests.strategies import random_walk, randoms
 
 FOREST = sl.SequentialForestClassifier(50, min_samples_leaf=5, random_state=0)

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-import spanlearn as sl
 from numpy.testing import assert_allclose
 from sklearn import ensemble
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+import spanlearn as sl
 
 
 @pytest.mark.parametrize("max_features", [1, 2])

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-import spanlearn as sl
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
+
+import spanlearn as sl
 from spanlearn.datasets import make_overlapping_classification
 
 FOREST = sl.SequentialForestClassifier(60, min_samples_leaf=10, max_features=1, random_state=0)

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import spanlearn as sl
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pandas.testing import assert_series_equal
 
+import spanlearn as sl
 from tests.reference import labels as reference
 from tests.strategies import prices, randoms
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-import spanlearn as sl
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+import spanlearn as sl
 from tests.reference import labels as reference
 from tests.strategies import prices, randoms
 

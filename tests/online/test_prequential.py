@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import spanlearn as sl
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -8,6 +7,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, SGDRegressor
 
+import spanlearn as sl
 from tests.strategies import random_walk, randoms, span_arrays, spans_from
 
 

@@ -2,7 +2,6 @@ import pickle
 
 import numpy as np
 import pytest
-import spanlearn as sl
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -10,6 +9,7 @@ from scipy import optimize, sparse
 from scipy.special import softmax
 from scipy.stats import norm
 
+import spanlearn as sl
 from tests.reference import online as reference
 from tests.strategies import randoms
 
@@ -68,7 +68,11 @@ def test_probabilities_and_mistakes_follow_from_the_scores_before_each_update(ra
 
     logits = all_classes(model.decision_function(X)) * reference.sharpness(scores, y)
     assert_allclose(model.predict_proba(X), softmax(logits, axis=1), atol=1e-7)
-    assert model.n_mistakes_ == (all_classes(scores).argmax(axis=1) != y).sum()
+    # In the first rows two classes can score the same, and rounding then picks one.
+    is_top = all_classes(scores) > all_classes(scores).max(axis=1, keepdims=True) - 1e-12
+    could_be_right = is_top[np.arange(150), y]
+    is_right = could_be_right & (is_top.sum(axis=1) == 1)
+    assert (~could_be_right).sum() <= model.n_mistakes_ <= (~is_right).sum()
 
 
 @pytest.mark.parametrize("variant", ["I", "II"])

@@ -4,9 +4,10 @@ import pickle
 
 import numpy as np
 import pytest
-import spanlearn as sl
 from numpy.testing import assert_array_equal
 from scipy.special import expit
+
+import spanlearn as sl
 
 
 def awkward(random, n):

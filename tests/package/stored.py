@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 import spanlearn as sl
 from spanlearn._core import FORMAT
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-import spanlearn as sl
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import spanlearn as sl
 
 
 class WithSpans:

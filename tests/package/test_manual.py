@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+
 import spanlearn as sl
 from docs.make_reference import render
 

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import spanlearn as sl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+
+import spanlearn as sl
 from spanlearn import datasets, plot
 
 RANDOM = np.random.default_rng(0)

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import spanlearn as sl
 from numpy.testing import assert_array_equal
+
+import spanlearn as sl
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, signals and /proc")
 PRELUDE = """

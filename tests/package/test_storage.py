@@ -5,12 +5,12 @@ import zlib
 import joblib
 import numpy as np
 import pytest
-import spanlearn as sl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from spanlearn import _core
 
+import spanlearn as sl
+from spanlearn import _core
 from tests.package import stored
 
 FILES = sorted(stored.FOLDER.glob("*/*.pickle"))

@@ -3,11 +3,11 @@ import re
 
 import numpy as np
 import pytest
-import spanlearn as sl
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
-from spanlearn.datasets import make_overlapping_classification, make_overlapping_regression
 
+import spanlearn as sl
+from spanlearn.datasets import make_overlapping_classification, make_overlapping_regression
 from tests.strategies import random_walk
 
 

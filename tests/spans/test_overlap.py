@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-import spanlearn as sl
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
+import spanlearn as sl
 from tests.reference import overlap as reference
 from tests.strategies import span_arrays, spans_from
 

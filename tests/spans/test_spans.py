@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import spanlearn as sl
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
+import spanlearn as sl
 from tests.strategies import randoms
 
 BARS = pd.bdate_range("2021-03-11", periods=6)

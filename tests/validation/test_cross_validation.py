@@ -3,7 +3,6 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
-import spanlearn as sl
 from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -16,6 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
+import spanlearn as sl
 from tests.strategies import random_walk
 from tests.validation.spy import Spy, numbered
 

@@ -2,7 +2,6 @@
 
 import pytest
 import sklearn
-import spanlearn as sl
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import StackingClassifier
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
@@ -16,6 +15,7 @@ from sklearn.model_selection import (
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+import spanlearn as sl
 from tests.validation.spy import Spy, numbered
 
 GRID = {"C": [0.1, 1.0]}

@@ -3,10 +3,10 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-import spanlearn as sl
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+import spanlearn as sl
 from tests.reference.overlap import purged_training_rows
 from tests.strategies import span_arrays, spans_from
 
