@@ -1,6 +1,11 @@
 import numpy as np
 
 
+def locate(start, end, bars):
+    """Each span's first and last bar."""
+    return (bars < start[:, None]).sum(axis=1), (bars <= end[:, None]).sum(axis=1) - 1
+
+
 def indicator(start, end, asset=None):
     """Dense bars by labels. Each asset has its own copy of the bars."""
     bars = np.arange(max(end) + 1)[:, None]

@@ -8,6 +8,7 @@ from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
 import spanlearn as sl
+from tests.reference.overlap import locate
 from tests.strategies import randoms
 
 BARS = pd.bdate_range("2021-03-11", periods=6)
@@ -63,6 +64,7 @@ def test_times_are_located_as_by_binary_search(random):
     first, last, _ = sl.Spans(start, end, bars=bars)._on_bars()
     assert_array_equal(first, np.searchsorted(bars, start))
     assert_array_equal(last, np.searchsorted(bars, end, "right") - 1)
+    assert_array_equal((first, last), locate(start, end, bars))
 
 
 def test_t1_serves_as_spans():

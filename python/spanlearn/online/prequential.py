@@ -12,7 +12,7 @@ from spanlearn._inputs.targets import read_classes
 from spanlearn._parallel import progress
 from spanlearn._types import Array, Ints
 from spanlearn.online.scw import SCWClassifier
-from spanlearn.spans.spans import spans_of
+from spanlearn.spans.spans import as_spans
 from spanlearn.validation.responses import METHODS, with_gaps
 from spanlearn.validation.sample import Sample
 
@@ -54,7 +54,7 @@ def prequential_predict(
                 f"{estimator!r} has no {needed}. For batch models use PurgedWalkForward."
             )
     sample = Sample.read(X, y, sample_weight, spans)
-    spans = spans_of(sample.X, sample.spans)
+    spans = as_spans(sample.spans)
     by_start = np.argsort(spans._start, kind="stable")
     by_end = by_start[np.argsort(spans._end[by_start], kind="stable")]
     known = np.searchsorted(spans._end[by_end], spans._start[by_start])

@@ -83,7 +83,8 @@ def study(
     scorer = purged.scorer(scoring, "neg_log_loss")
     shuffler = Shuffler(scorer, groups, n_repeats)
     folds = purged.run(_examine_fold, shuffler.arguments(purged, shuffle_seed))
-    scores, drops, decreases = zip(*folds, strict=True)
+    by_fold, drops, decreases = zip(*folds, strict=True)
+    scores = np.array(by_fold)
     mixed = KFold(
         getattr(purged.cv, "n_splits", purged.n_folds), shuffle=True, random_state=fold_seed % 2**32
     )
@@ -91,19 +92,17 @@ def study(
     no_skill = DummyRegressor() if purged.classes is None else DummyClassifier()
     baseline = fold_scores(Experiment(no_skill, sample, purged.cv, 1, 0), scorer)
     # A lone group is the whole of X, which has been fitted already.
-    alone = (
-        scores_alone(purged, scorer, groups) if len(groups) > 1 else np.array(scores)[:, np.newaxis]
-    )
+    alone = scores_alone(purged, scorer, groups) if len(groups) > 1 else scores[:, np.newaxis]
 
     importance = {"MDA": summarise(np.array(drops), names), "SFI": summarise(alone, names)}
     trees = [found for found in decreases if found and _is_over(found, features)]
     if trees:
         importance = {"MDI": summarise_decreases(trees, names, groups), **importance}
     columns = {
-        "purged": np.array(scores),
+        "purged": scores,
         "shuffled": shuffled,
         "baseline": baseline,
-        "gain": np.array(scores) - baseline,
+        "gain": scores - baseline,
     }
     return Study(
         overlap=pd.Series(

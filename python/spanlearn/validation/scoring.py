@@ -61,7 +61,7 @@ class Scorer:
                 return np.average(np.log(own.clip(_EPSILON, 1 - _EPSILON)), weights=test.weights)
 
             return neg_log_loss
-        if self.name in _NEED_EVERY_CLASS:
+        if self.name in _NEED_EVERY_CLASS and len(np.unique(test.y)) < len(classes):
             y = np.r_[test.y, classes]
             weights = np.ones(len(test.y)) if test.weights is None else test.weights
             weights = np.r_[weights, np.zeros(len(classes))]
@@ -70,8 +70,7 @@ class Scorer:
                 rows = np.r_[respond(model, "predict_proba", X, classes), np.eye(len(classes))]
                 return self._call(KnownProbabilities(rows, classes), X, y, weights)
 
-            if len(np.unique(test.y)) < len(classes):
-                return with_weightless_rows
+            return with_weightless_rows
 
         def with_all_classes(model: Any, X: Any) -> Any:
             is_whole = len(getattr(model, "classes_", classes)) == len(classes)
