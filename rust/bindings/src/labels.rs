@@ -59,3 +59,10 @@ pub fn cusum_events<'py>(
     let (close, threshold) = (close.as_array(), threshold.as_array());
     Ok(run(py, |_| labels::cusum_events(close, threshold))?.into_pyarray(py))
 }
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(cusum_events, module)?)?;
+    module.add_function(wrap_pyfunction!(triple_barrier, module)?)?;
+    module.add_function(wrap_pyfunction!(volatility, module)?)?;
+    Ok(())
+}

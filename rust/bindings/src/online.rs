@@ -146,3 +146,8 @@ impl OnlineModel {
         self.read(py, |model, _| Ok((model.n_updates, model.n_mistakes)))
     }
 }
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<OnlineModel>()?;
+    Ok(())
+}

@@ -8,12 +8,11 @@ use spanlearn_core::{lookup, overlap, sampling, weights};
 
 use crate::call::{NewTable, NewVector, Vector, run};
 
-/// First bars, last bars, and asset codes if any.
 #[derive(FromPyObject)]
 pub struct SpanArrays<'py>(Vector<'py, i64>, Vector<'py, i64>, Option<Vector<'py, u32>>);
 
 impl SpanArrays<'_> {
-    fn run<T: Send>(&self, work: impl FnOnce(Spans) -> Result<T> + Send) -> PyResult<T> {
+    pub fn run<T: Send>(&self, work: impl FnOnce(Spans) -> Result<T> + Send) -> PyResult<T> {
         let (first, last) = (self.0.as_slice()?, self.1.as_slice()?);
         let asset = self.2.as_ref().map(Vector::as_slice).transpose()?;
         run(self.0.py(), |_| work(Spans::new(first, last, asset)?))
@@ -131,4 +130,20 @@ impl OutOfBag {
         let rows = run(py, |control| self.0.rows(&bags.0, seed, control))?;
         Ok(rows.into_pyarray(py))
     }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(average_uniqueness, module)?)?;
+    module.add_function(wrap_pyfunction!(concurrency, module)?)?;
+    module.add_function(wrap_pyfunction!(covered_bars, module)?)?;
+    module.add_function(wrap_pyfunction!(draw_probabilities, module)?)?;
+    module.add_function(wrap_pyfunction!(locate, module)?)?;
+    module.add_function(wrap_pyfunction!(return_attribution, module)?)?;
+    module.add_function(wrap_pyfunction!(select_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(time_decay, module)?)?;
+    module.add_class::<Bags>()?;
+    module.add_class::<OutOfBag>()?;
+    module.add("MAX_DRAWS", sampling::MAX_DRAWS)?;
+    module.add("MAX_LABELS", spanlearn_core::timeline::MAX_LABELS)?;
+    Ok(())
 }

@@ -186,3 +186,11 @@ impl Forest {
         columns.into_pyobject(py)
     }
 }
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Forest>()?;
+    module.add_class::<Learner>()?;
+    module.add_class::<Tree>()?;
+    module.add("MAX_GROUPS", trees::MAX_GROUPS)?;
+    Ok(())
+}

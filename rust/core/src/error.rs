@@ -28,11 +28,3 @@ macro_rules! ensure {
     };
 }
 pub(crate) use ensure;
-
-/// `vec![value; len]` for buffers that may dwarf the input, where running out must not abort.
-pub(crate) fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
-    let mut buffer = Vec::new();
-    buffer.try_reserve_exact(len)?;
-    buffer.resize(len, value);
-    Ok(buffer)
-}

@@ -2,10 +2,12 @@
 
 mod bits;
 pub mod control;
+pub mod decision;
 pub mod error;
 pub mod features;
 pub mod labels;
 pub mod lookup;
+pub mod memory;
 pub mod online;
 pub mod overlap;
 mod random;

@@ -2,7 +2,8 @@
 
 use ndarray::Array2;
 
-use crate::error::{Result, ensure, filled};
+use crate::error::{Result, ensure};
+use crate::memory::filled;
 use crate::shares::Shares;
 use crate::timeline::{Spans, Timeline};
 

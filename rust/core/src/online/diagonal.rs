@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::quad::{Quad, flat, flat_mut};
 use super::rule::{LEAST_VARIANCE, Lesson, Rule};
-use crate::error::{Result, filled};
+use crate::error::Result;
+use crate::memory::filled;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Diagonal {

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::quad::{Quad, flat};
 use super::rule::{LEAST_VARIANCE, Lesson, Rule};
-use crate::error::{Result, filled};
+use crate::error::Result;
+use crate::memory::filled;
 
 /// A margin's variance is not narrowed below this share of its squared terms. Past that point the
 /// margin is rounding error, which plain CW on noise would feed back until it overflowed.

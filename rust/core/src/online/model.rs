@@ -10,7 +10,8 @@ use super::full::Full;
 use super::quad::{Quad, flat, flat_mut};
 use super::rows::Rows;
 use crate::control::Control;
-use crate::error::{Error, Result, ensure, filled};
+use crate::error::{Error, Result, ensure};
+use crate::memory::filled;
 use crate::state::Stored;
 
 /// Covariance entries, over all classes.

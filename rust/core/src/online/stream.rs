@@ -11,7 +11,8 @@ use super::quad::{Quad, flat_mut};
 use super::rows::{Rows, SparseRows};
 use super::rule::{Lesson, Rule};
 use crate::control::Control;
-use crate::error::{Result, ensure, filled};
+use crate::error::{Result, ensure};
+use crate::memory::filled;
 
 /// Rows are scaled, learned and tallied a block at a time, so that only learning is serial.
 const ROWS_PER_BLOCK: usize = 64;

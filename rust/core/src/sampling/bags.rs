@@ -2,7 +2,8 @@
 
 use super::sequential::Sequential;
 use crate::control::Control;
-use crate::error::{Result, ensure, filled};
+use crate::error::{Result, ensure};
+use crate::memory::filled;
 use crate::random::Random;
 use crate::timeline::{MAX_LABELS, Spans, Timeline};
 

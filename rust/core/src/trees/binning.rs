@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::cuts::edges;
 use crate::control::Control;
-use crate::error::{Result, ensure, filled};
+use crate::error::{Result, ensure};
 use crate::features::Features;
+use crate::memory::filled;
 
 pub const MAX_FEATURES: usize = u16::MAX as usize;
 /// The bin of NaN. Values use the bins below it.

@@ -9,8 +9,9 @@ use super::predictor::{Descent, add_leaves, leaves_of_row};
 use super::statistics::BINS;
 use super::tree::{Description, Tree};
 use crate::control::Control;
-use crate::error::{Error, Result, ensure, filled};
+use crate::error::{Error, Result, ensure};
 use crate::features::Features;
+use crate::memory::filled;
 use crate::sampling::{Bags, OutOfBag};
 use crate::state::Stored;
 

@@ -12,7 +12,8 @@ use super::forest::{DESCENT_WORK, Forest};
 use super::predictor::{Walker, add_leaves, descend};
 use super::tree::Tree;
 use crate::control::Control;
-use crate::error::{Result, ensure, filled};
+use crate::error::{Result, ensure};
+use crate::memory::filled;
 
 /// A row remembers in one word the groups for which it has forked.
 pub const MAX_GROUPS: usize = 64;

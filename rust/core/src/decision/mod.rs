@@ -1,0 +1,1 @@
+//! From bets to positions and returns.
