@@ -114,6 +114,15 @@ impl Forest {
         Ok((py.get_type::<Self>(), (run(py, |_| self.0.to_bytes())?,)))
     }
 
+    #[staticmethod]
+    fn from_record(py: Python, record: &[u8]) -> PyResult<Self> {
+        Self::new(py, record)
+    }
+
+    fn to_record(&self, py: Python) -> PyResult<Vec<u8>> {
+        run(py, |_| self.0.to_bytes())
+    }
+
     fn __len__(&self) -> usize {
         self.0.n_trees()
     }
