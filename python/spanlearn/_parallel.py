@@ -1,23 +1,22 @@
 """Threads for the Rust core, joblib tasks, and progress bars."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext
-from contextvars import ContextVar, copy_context
+from functools import partial
 from typing import Any, TypeVar
-from uuid import UUID, uuid4
 
 from joblib import cpu_count, effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
+from spanlearn._core import Cancellation, check_cancelled
 from spanlearn._inputs.scalars import check_integer
+
+__all__ = ["check_cancelled", "n_threads", "n_workers", "progress", "run_tasks"]
 
 _Result = TypeVar("_Result")
 _MAX_JOBS = 100_000
-# Worker threads see no Ctrl-C and cannot be killed. They stop at their next report of progress.
-_current_run: ContextVar[UUID | None] = ContextVar("run", default=None)
-_abandoned_runs: set[UUID] = set()
 
 
 def n_workers(n_jobs: int | None) -> int:
@@ -35,12 +34,9 @@ def n_threads(n_jobs: int | None) -> int:
 @contextmanager
 def progress(verbose: int, total: int, unit: str) -> Iterator[Callable[[int], Any]]:
     """Give a function to call with the number of units done so far."""
-    run = _current_run.get()
     bar = tqdm(total=total, unit=unit) if verbose else None
 
     def report(done: int) -> None:
-        if run in _abandoned_runs:
-            raise CancelledError
         if bar is not None:
             bar.update(done - bar.n)
 
@@ -61,25 +57,26 @@ def run_tasks(
 ) -> Iterator[_Result]:
     """Yield the results in order. Dask sends a large argument to each worker only once."""
     results: Iterable[_Result]
-    run = uuid4()
+    # Worker threads see no Ctrl-C and cannot be killed, so they are asked to stop.
+    cancellation = Cancellation()
     if n_workers(n_jobs) == 1:
         results = (task(*args) for args in arguments)
     else:
-        parallel = Parallel(n_jobs, prefer="threads" if threads else None, return_as="generator")
-        results = parallel(delayed(_run_alone)(run, task, *args) for args in arguments)
+        prefer = "threads" if threads else None
+        streams = get_active_backend(prefer)[0].supports_return_generator
+        parallel = Parallel(n_jobs, prefer=prefer, return_as="generator" if streams else "list")
+        results = parallel(delayed(_run_alone)(cancellation, task, *args) for args in arguments)
     try:
         with progress(verbose, total, unit) as report:
             for done, result in enumerate(results, 1):
+                check_cancelled()
                 report(done)
                 yield result
-    except BaseException:
-        _abandoned_runs.add(run)
-        raise
+    finally:
+        cancellation.cancel()
 
 
-def _run_alone(run: UUID, task: Callable[..., _Result], *args: Any) -> _Result:
-    context = copy_context()
-    context.run(_current_run.set, run)
+def _run_alone(cancellation: Cancellation, task: Callable[..., _Result], *args: Any) -> _Result:
     # The workers fill the cores already, so any n_jobs inside a task comes to one thread.
     with parallel_config(backend="sequential"):
-        return context.run(task, *args)
+        return cancellation.watch(partial(task, *args))

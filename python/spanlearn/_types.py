@@ -1,5 +1,6 @@
 """Names for the arrays that pass between modules."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,3 +13,6 @@ Codes: TypeAlias = NDArray[np.uint32]
 Seeds: TypeAlias = NDArray[np.uint64]
 Mask: TypeAlias = NDArray[np.bool_]
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+# A pickled object's fields, and by class name the steps that take them to the next format.
+State: TypeAlias = dict[str, Any]
+Upgrades: TypeAlias = dict[str, list[Callable[[State], State]]]

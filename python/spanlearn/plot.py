@@ -74,7 +74,7 @@ def _draw_bars(ax: Axes, table: pd.DataFrame, origin: float) -> None:
     ax.use_sticky_edges = False
 
 
-def _side_by_side(ranked: pd.DataFrame, top: int | None, origins: dict[str, float]) -> Figure:
+def side_by_side(ranked: pd.DataFrame, top: int | None, origins: dict[str, float]) -> Figure:
     table = _top(ranked, top)
     measures = table.columns.unique(0)
     figure, axes = plt.subplots(
@@ -124,10 +124,10 @@ def folds(cv: PurgedSplitter, spans: Any = None, *, ax: Axes | None = None) -> A
     if not isinstance(cv, PurgedSplitter):
         raise TypeError(f"cv must be one of spanlearn's splitters, not {cv!r}.")
     spans = as_spans(cv.spans if spans is None else spans)
-    order = np.argsort(spans._start, kind="stable")
+    order = np.argsort(spans.arrays.start, kind="stable")
     pixels = np.linspace(0, len(spans), min(len(spans), _MOST_PIXELS), endpoint=False).astype(int)
     # Where rows share a pixel, the rarer roles, which come later, win.
-    image = np.array([np.maximum.reduceat(roles[order], pixels) for roles in cv._roles(spans)])
+    image = np.array([np.maximum.reduceat(roles[order], pixels) for roles in cv.roles(spans)])
     ax = ax or plt.subplots(figsize=(9, min(1.5 + 0.25 * len(image), 12)), layout="constrained")[1]
     ax.imshow(
         image,

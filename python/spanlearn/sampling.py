@@ -15,7 +15,8 @@ from spanlearn._inputs.scalars import (
     draw_seeds,
     is_integer,
 )
-from spanlearn._state import Stored, all_or_nothing
+from spanlearn._state import all_or_nothing
+from spanlearn._storage.stored import Stored
 from spanlearn._types import Floats, Ints, RandomState
 from spanlearn.spans.overlap import average_uniqueness
 from spanlearn.spans.spans import Spans, as_spans, spans_of
@@ -46,7 +47,7 @@ def sequential_bootstrap(
         len(spans) if n_draws is None else n_draws, "n_draws", 0, _core.MAX_DRAWS
     )
     (seed,) = draw_seeds(random_state, 1).tolist()
-    return _core.Bags.sequential(spans._on_bars(), n_draws).draw(seed).astype(np.int64)
+    return _core.Bags.sequential(spans.arrays.on_bars(), n_draws).draw(seed).astype(np.int64)
 
 
 def draw_probabilities(spans: Any, drawn: Any) -> Floats:
@@ -62,7 +63,7 @@ def draw_probabilities(spans: Any, drawn: Any) -> Floats:
         raise TypeError("drawn must be a list of integer row positions.")
     if drawn.size and not 0 <= drawn.min() <= drawn.max() < len(spans):
         raise ValueError(f"drawn must hold row positions from 0 to {len(spans) - 1:,}.")
-    return _core.draw_probabilities(spans._on_bars(), drawn.astype(np.uint32))
+    return _core.draw_probabilities(spans.arrays.on_bars(), drawn.astype(np.uint32))
 
 
 def bag_size(max_samples: Any, spans: Spans | None, n_rows: int) -> int:

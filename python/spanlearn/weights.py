@@ -11,6 +11,7 @@ from spanlearn._inputs.rows import refuse_rows
 from spanlearn._inputs.scalars import check_number
 from spanlearn._inputs.times import clock_of, is_dated, ticks
 from spanlearn._types import Floats, Ints
+from spanlearn.spans.arrays import Intervals
 from spanlearn.spans.spans import Spans, as_spans
 
 
@@ -39,7 +40,7 @@ def return_attribution(spans: Any, close: Any) -> Floats:
         filled = pd.DataFrame(prices.values).ffill().to_numpy()
         entry, exit_ = filled[first, columns], filled[last, columns]
         refuse_rows(np.isnan(entry), "A span starts before its first price", "Drop those rows.")
-    weights = _core.return_attribution((first, last, spans._codes), entry, exit_)
+    weights = _core.return_attribution(Intervals(first, last, spans.arrays.codes), entry, exit_)
     if not weights.any():
         raise ValueError("No label earns any return, so there is nothing to weigh them by.")
     weights /= weights.mean()
@@ -49,14 +50,14 @@ def return_attribution(spans: Any, close: Any) -> Floats:
 def _rows_of(spans: Spans, prices: Prices) -> tuple[Ints, Ints]:
     """Each span's first and last row of the prices."""
     times = prices.times
-    if spans._bars is None:
-        is_positional = spans._clock is None
+    if spans.arrays.bars is None:
+        is_positional = spans.arrays.clock is None
     else:
-        same_bars = spans._bar_clock == clock_of(times) and np.array_equal(
-            spans._bars, ticks(times)
+        same_bars = spans.arrays.bar_clock == clock_of(times) and np.array_equal(
+            spans.arrays.bars, ticks(times)
         )
-        is_bare = isinstance(prices.index, pd.RangeIndex) and len(times) == len(spans._bars)
-        is_positional = same_bars or (is_bare and spans._bar_clock is not None)
+        is_bare = isinstance(prices.index, pd.RangeIndex) and len(times) == len(spans.arrays.bars)
+        is_positional = same_bars or (is_bare and spans.arrays.bar_clock is not None)
     fix = "Pass the prices that the labels were made from."
     if not is_positional:
         start, end, bars = spans.start, spans.end, spans.bars
@@ -64,21 +65,21 @@ def _rows_of(spans: Spans, prices: Prices) -> tuple[Ints, Ints]:
             start, end = bars[start], bars[end]
         spans = Spans(start, end, bars=times)
         refuse_rows((start < times[0]) | (end > times[-1]), "A span reaches outside close", fix)
-    first, last, _ = spans._on_bars()
+    first, last, _ = spans.arrays.on_bars()
     refuse_rows(last >= len(times), "A span reaches outside close", fix)
     return first, last
 
 
 def _columns_of(spans: Spans, prices: Prices) -> Ints | int:
-    if spans._assets is None or spans._codes is None:
+    if spans.arrays.assets is None or spans.arrays.codes is None:
         if prices.values.shape[1] > 1:
             raise ValueError("close has several assets, so the spans need asset= to pick one.")
         return 0
     if prices.assets is None:
-        if np.ptp(spans._codes):
+        if np.ptp(spans.arrays.codes):
             raise ValueError("The spans have several assets, so close needs a column for each.")
         return 0
-    columns = prices.assets.get_indexer(spans._assets)[spans._codes]
+    columns = prices.assets.get_indexer(spans.arrays.assets)[spans.arrays.codes]
     refuse_rows(columns < 0, "A span's asset is not in close", "Give each asset a column.")
     return columns
 
@@ -98,4 +99,6 @@ def time_decay(spans: Any, oldest: float) -> Floats:
     >>> sl.time_decay(sl.Spans([0, 1, 2, 3], [0, 1, 2, 3]), 0.0).tolist()
     [0.25, 0.5, 0.75, 1.0]
     """
-    return _core.time_decay(as_spans(spans)._on_bars(), check_number(oldest, "oldest", -1, 1, "(]"))
+    return _core.time_decay(
+        as_spans(spans).arrays.on_bars(), check_number(oldest, "oldest", -1, 1, "(]")
+    )

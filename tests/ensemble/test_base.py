@@ -22,7 +22,7 @@ regressors = pytest.mark.parametrize(
 @given(span_arrays())
 def test_out_of_bag_rows_overlap_nothing_in_the_bag_on_any_asset(arrays):
     spans = spans_from(arrays)
-    bags = _core.Bags.sequential(spans._on_bars(), 2)
+    bags = _core.Bags.sequential(spans.arrays.on_bars(), 2)
     expected = overlap.out_of_bag(*arrays[:2], bags.draw(0))
     assert_array_equal(out_of_bag_rule(spans, len(spans)).rows(bags, 0), np.flatnonzero(expected))
 

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 import spanlearn as sl
-from spanlearn._core import FORMAT
 
+FORMAT = 1
 FOLDER = Path(__file__).with_name("pickles")
 ROWS = np.arange(40)
 X = np.c_[ROWS * 7 % 11, ROWS * 5 % 13 - 6.0]

@@ -31,7 +31,7 @@ def test_old_pickles_load_and_behave_the_same(path):
 
 def test_every_public_class_has_a_pickle_in_the_current_format():
     classes = {name for name in sl.__all__ if inspect.isclass(getattr(sl, name))}
-    assert classes == {path.stem for path in FILES if path.parent.name == f"format_{_core.FORMAT}"}
+    assert classes == {path.stem for path in FILES if path.parent.name == f"format_{stored.FORMAT}"}
 
 
 @pytest.mark.parametrize("item", OBJECTS.values(), ids=OBJECTS)
@@ -44,15 +44,13 @@ def test_joblib_can_map_stored_objects_from_disk(item, tmp_path):
 @pytest.mark.parametrize("item", OBJECTS.values(), ids=OBJECTS)
 def test_a_later_format_is_refused(item):
     with pytest.raises(ValueError, match="Upgrade spanlearn"):
-        object.__new__(type(item)).__setstate__(
-            {**item.__getstate__(), "_format": _core.FORMAT + 1}
-        )
+        object.__new__(type(item)).__setstate__({**item.__getstate__(), "_format": 99})
 
 
 def test_damaged_spans_are_refused():
     state = stored.SPANS.__getstate__()
     with pytest.raises(ValueError, match="damaged"):
-        object.__new__(sl.Spans).__setstate__({**state, "_last": state["_last"] + 1})
+        object.__new__(sl.Spans).__setstate__({**state, "last": state["last"] + 1})
 
 
 @pytest.mark.parametrize("native", NATIVE)

@@ -61,7 +61,7 @@ def test_times_are_located_as_by_binary_search(random):
     bars = np.sort(random.integers(-50, 50, random.integers(1, 60)) ** random.choice([1, 9]))
     on_bar = random.choice(bars, 30)
     start, end = on_bar - random.integers(0, 30, 30), on_bar + random.integers(0, 30, 30)
-    first, last, _ = sl.Spans(start, end, bars=bars)._on_bars()
+    first, last, _ = sl.Spans(start, end, bars=bars).arrays.on_bars()
     assert_array_equal(first, np.searchsorted(bars, start))
     assert_array_equal(last, np.searchsorted(bars, end, "right") - 1)
     assert_array_equal((first, last), locate(start, end, bars))
@@ -137,5 +137,5 @@ def test_bad_spans_are_refused(start, end, options, message):
 
 def test_a_t1_in_another_order_than_x_is_refused():
     X, t1 = pd.DataFrame({"a": range(6)}, BARS), pd.Series(BARS, BARS)
-    with pytest.raises(ValueError, match="different orders"):
+    with pytest.raises(ValueError, match="do not line up"):
         sl.PurgedKFold(2).split(X[::-1], spans=t1)

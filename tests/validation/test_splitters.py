@@ -22,7 +22,7 @@ def folds(cv, spans):
 
 def groups_of(spans, n):
     """The test rows of k-fold, read from the roles, which exist even if nothing trains."""
-    return [np.flatnonzero(roles == 1) for roles in sl.PurgedKFold(n)._roles(spans)]
+    return [np.flatnonzero(roles == 1) for roles in sl.PurgedKFold(n).roles(spans)]
 
 
 def assert_splits(cv, spans, expected):

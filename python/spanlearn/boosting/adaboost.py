@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from spanlearn._state import keep_parameters
 from spanlearn._types import Codes, Floats, RandomState
 from spanlearn.boosting.base import CHANCE, Booster, Round
 from spanlearn.boosting.learners import Learners
@@ -50,7 +49,12 @@ class AdaBoostM1Classifier(Booster):
         random_state: RandomState = None,
         verbose: int = 0,
     ) -> None:
-        keep_parameters(locals())
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.random_state = random_state
+        self.verbose = verbose
 
     def _depth(self) -> int | None:
         if not (isinstance(self.max_depth, str) and self.max_depth == "auto"):

@@ -19,7 +19,8 @@ from spanlearn._inputs.scalars import (
 )
 from spanlearn._inputs.targets import read_classes, read_weights
 from spanlearn._parallel import progress
-from spanlearn._state import Stored, all_or_nothing
+from spanlearn._state import all_or_nothing
+from spanlearn._storage.stored import Stored
 from spanlearn._trees import mean_importance
 from spanlearn._types import Array, Codes, Floats
 from spanlearn.boosting.learners import (

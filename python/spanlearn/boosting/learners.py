@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from spanlearn import _core
-from spanlearn._state import Stored
+from spanlearn._storage.stored import Stored
 from spanlearn._trees import member_decreases
 from spanlearn._types import Array, Codes, Floats
-from spanlearn.validation.fitting import Fitter
-from spanlearn.validation.responses import votes
-from spanlearn.validation.sample import Sample
+from spanlearn.evaluation.fitting import Fitter
+from spanlearn.evaluation.responses import votes
+from spanlearn.evaluation.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from spanlearn._inputs.scalars import check_number
-from spanlearn._state import keep_parameters
 from spanlearn._types import Codes, Floats, RandomState
 from spanlearn.boosting.base import CHANCE, Booster, Round
 from spanlearn.boosting.learners import Learners
@@ -48,7 +47,13 @@ class RUSBoostClassifier(Booster):
         random_state: RandomState = None,
         verbose: int = 0,
     ) -> None:
-        keep_parameters(locals())
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.sampling_strategy = sampling_strategy
+        self.random_state = random_state
+        self.verbose = verbose
 
     def _rounds(
         self, learners: Learners, codes: Codes, weights: Floats, seeds: list[int]

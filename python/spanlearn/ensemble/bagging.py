@@ -15,13 +15,12 @@ from spanlearn import _core
 from spanlearn._inputs.scalars import check_estimator, count_of_features
 from spanlearn._inputs.targets import read_classes, weigh_classes
 from spanlearn._parallel import run_tasks
-from spanlearn._state import keep_parameters
 from spanlearn._trees import mean_importance, member_decreases
 from spanlearn._types import Array, Codes, Floats, Ints, RandomState
 from spanlearn.ensemble.base import Ensemble, EnsembleClassifier, EnsembleRegressor
-from spanlearn.validation.fitting import Fitter
-from spanlearn.validation.responses import votes
-from spanlearn.validation.sample import Sample
+from spanlearn.evaluation.fitting import Fitter
+from spanlearn.evaluation.responses import votes
+from spanlearn.evaluation.sample import Sample
 
 
 class Bagging(Ensemble):
@@ -195,7 +194,16 @@ class SequentialBaggingClassifier(EnsembleClassifier, Bagging):
         random_state: RandomState = None,
         verbose: int = 0,
     ) -> None:
-        keep_parameters(locals())
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.bootstrap = bootstrap
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.class_weight = class_weight
+        self.oob_score = oob_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
 
 
 class SequentialBaggingRegressor(EnsembleRegressor, Bagging):
@@ -223,4 +231,12 @@ class SequentialBaggingRegressor(EnsembleRegressor, Bagging):
         random_state: RandomState = None,
         verbose: int = 0,
     ) -> None:
-        keep_parameters(locals())
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.bootstrap = bootstrap
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.oob_score = oob_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose

@@ -8,15 +8,17 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from spanlearn import _core
+from spanlearn._inputs.alignment import check_rows
 from spanlearn._inputs.features import read_features
 from spanlearn._inputs.scalars import MAX_ESTIMATORS, check_choice, check_integer, draw_seeds
 from spanlearn._inputs.targets import read_classes, read_values, read_weights, weigh_classes
-from spanlearn._state import Stored, all_or_nothing
+from spanlearn._state import all_or_nothing
+from spanlearn._storage.stored import Stored
 from spanlearn._types import Array, Floats, Ints
 from spanlearn.ensemble.bags import Recipe, out_of_bag_rule
+from spanlearn.evaluation.sample import Sample
 from spanlearn.sampling import bag_size
 from spanlearn.spans.spans import spans_of
-from spanlearn.validation.sample import Sample
 
 # With fewer of the rows voted on, a score describes the odd rows that few others overlap.
 _LEAST_VOTED_SHARE = 0.1
@@ -73,7 +75,8 @@ class Ensemble(Stored, BaseEstimator):
         weights = read_weights(sample_weight, n_rows)
         target, fit_weights = self._read_target(y, weights, n_rows)
         if is_sequential or spans is not None:
-            spans = spans_of(X if hasattr(X, "iloc") else features, spans)
+            spans = spans_of(features, spans)
+        check_rows(spans, X=X, y=y, sample_weight=sample_weight)
         self.max_samples_ = bag_size(self.max_samples, spans, n_rows)
         seeds = draw_seeds(self.random_state, n_members)
         self._recipe = Recipe(n_rows, self.max_samples_, seeds, spans if is_sequential else None)

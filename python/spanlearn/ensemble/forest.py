@@ -15,11 +15,10 @@ from spanlearn._inputs.scalars import (
     count_of_rows,
 )
 from spanlearn._parallel import n_threads, progress
-from spanlearn._state import keep_parameters
 from spanlearn._trees import mean_importance
 from spanlearn._types import Array, Floats, RandomState
 from spanlearn.ensemble.base import Ensemble, EnsembleClassifier, EnsembleRegressor
-from spanlearn.validation.sample import Sample
+from spanlearn.evaluation.sample import Sample
 
 
 class Forest(Ensemble):
@@ -161,7 +160,21 @@ class SequentialForestClassifier(EnsembleClassifier, Forest):
         random_state: RandomState = None,
         verbose: int = 0,
     ) -> None:
-        keep_parameters(locals())
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.bootstrap = bootstrap
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.max_bins = max_bins
+        self.class_weight = class_weight
+        self.oob_score = oob_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
 
 
 class SequentialForestRegressor(EnsembleRegressor, Forest):
@@ -196,4 +209,17 @@ class SequentialForestRegressor(EnsembleRegressor, Forest):
         random_state: RandomState = None,
         verbose: int = 0,
     ) -> None:
-        keep_parameters(locals())
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.bootstrap = bootstrap
+        self.max_samples = max_samples
+        self.max_features = max_features
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
+        self.max_bins = max_bins
+        self.oob_score = oob_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose

@@ -12,13 +12,13 @@ from spanlearn._inputs.scalars import check_integer, draw_seeds
 from spanlearn._parallel import n_threads
 from spanlearn._types import Floats, Ints, RandomState
 from spanlearn.ensemble.forest import Forest, SequentialForestClassifier, SequentialForestRegressor
+from spanlearn.evaluation.fitting import Fitter
+from spanlearn.evaluation.responses import KnownProbabilities, KnownValues
+from spanlearn.evaluation.runner import Experiment, fit_fold
+from spanlearn.evaluation.sample import Sample
+from spanlearn.evaluation.scoring import Scorer
 from spanlearn.importance.clusters import read_groups, read_table
 from spanlearn.importance.summary import summarise
-from spanlearn.validation.experiment import Experiment, fit_fold
-from spanlearn.validation.fitting import Fitter
-from spanlearn.validation.responses import KnownProbabilities, KnownValues
-from spanlearn.validation.sample import Sample
-from spanlearn.validation.scoring import Scorer
 
 MAX_REPEATS = 10_000
 _Score = Callable[[Any, Any], float]

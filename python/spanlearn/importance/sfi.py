@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from spanlearn._types import Floats, Ints
+from spanlearn.evaluation.runner import Experiment, score_fold
+from spanlearn.evaluation.sample import Sample
+from spanlearn.evaluation.scoring import Scorer
 from spanlearn.importance.clusters import read_groups, read_table
 from spanlearn.importance.summary import summarise
-from spanlearn.validation.experiment import Experiment, score_fold
-from spanlearn.validation.sample import Sample
-from spanlearn.validation.scoring import Scorer
 
 
 def single_feature_importance(

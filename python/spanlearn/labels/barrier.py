@@ -11,9 +11,9 @@ from spanlearn._inputs.prices import Prices, check_prices
 from spanlearn._inputs.rows import refuse_rows
 from spanlearn._inputs.scalars import check_choice, check_integer, check_number, is_integer
 from spanlearn._inputs.times import is_dated, is_duration, nanoseconds_in, read_duration, ticks
-from spanlearn._state import Stored
+from spanlearn._storage.stored import Stored
 from spanlearn._types import Floats, Ints
-from spanlearn.spans.spans import Spans
+from spanlearn.spans.spans import Spans, between_bars
 
 # In the order of the core's outcome codes.
 _BARRIERS = pd.CategoricalDtype(["timeout", "take_profit", "stop_loss", "both"])
@@ -135,7 +135,7 @@ def triple_barrier(
         pd.Series(y.astype(np.int64), index, name="y", copy=False),
         pd.Series(returns, index, name="returns", copy=False),
         pd.Series(pd.Categorical.from_codes(outcome, dtype=_BARRIERS), index, name="barrier"),
-        Spans._between_bars(first, last, prices.times, codes, prices.assets),
+        between_bars(first, last, prices.times, codes, prices.assets),
     )
 
 

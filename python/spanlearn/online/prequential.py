@@ -11,10 +11,10 @@ from spanlearn._inputs.scalars import check_choice
 from spanlearn._inputs.targets import read_classes
 from spanlearn._parallel import progress
 from spanlearn._types import Array, Ints
+from spanlearn.evaluation.responses import METHODS, with_gaps
+from spanlearn.evaluation.sample import Sample
 from spanlearn.online.scw import SCWClassifier
 from spanlearn.spans.spans import as_spans
-from spanlearn.validation.responses import METHODS, with_gaps
-from spanlearn.validation.sample import Sample
 
 
 def prequential_predict(
@@ -55,9 +55,9 @@ def prequential_predict(
             )
     sample = Sample.read(X, y, sample_weight, spans)
     spans = as_spans(sample.spans)
-    by_start = np.argsort(spans._start, kind="stable")
-    by_end = by_start[np.argsort(spans._end[by_start], kind="stable")]
-    known = np.searchsorted(spans._end[by_end], spans._start[by_start])
+    by_start = np.argsort(spans.arrays.start, kind="stable")
+    by_end = by_start[np.argsort(spans.arrays.end[by_start], kind="stable")]
+    known = np.searchsorted(spans.arrays.end[by_end], spans.arrays.start[by_start])
     queries, known = by_start[known > 0], known[known > 0]
     if not len(queries):
         raise ValueError("No label ends before another starts, so nothing can be predicted.")

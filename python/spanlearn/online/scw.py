@@ -15,7 +15,8 @@ from spanlearn._inputs.features import read_features
 from spanlearn._inputs.rows import refuse_rows
 from spanlearn._inputs.scalars import check_choice, check_number
 from spanlearn._inputs.targets import read_classes, read_target, read_weights, weigh_classes
-from spanlearn._state import Stored, all_or_nothing, keep_parameters
+from spanlearn._state import all_or_nothing
+from spanlearn._storage.stored import Stored
 from spanlearn._types import Array, Codes, Floats
 
 # As an array it needs no converting, which counts when predicting one row.
@@ -81,7 +82,14 @@ class SCWClassifier(Stored, ClassifierMixin, BaseEstimator):
         forgetting: float = 0.0,
         class_weight: dict[Any, float] | str | None = None,
     ) -> None:
-        keep_parameters(locals())
+        self.variant = variant
+        self.C = C
+        self.eta = eta
+        self.covariance = covariance
+        self.fit_intercept = fit_intercept
+        self.scale = scale
+        self.forgetting = forgetting
+        self.class_weight = class_weight
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from scipy.special import stdtrit
 
-from spanlearn._state import Stored
+from spanlearn._storage.stored import Stored
 from spanlearn.report import page
 
 _CONFIDENCE = 0.95
@@ -104,4 +104,4 @@ class Study(Stored):
         from spanlearn import plot  # matplotlib is optional
 
         baseline = float(self.scores.loc["baseline", "mean"])
-        return plot._side_by_side(self._ranked(), top, {"SFI": baseline})
+        return plot.side_by_side(self._ranked(), top, {"SFI": baseline})

@@ -11,6 +11,10 @@ from sklearn.model_selection import KFold
 from spanlearn._inputs.scalars import draw_seeds
 from spanlearn._types import Array, Floats, Ints, RandomState
 from spanlearn.ensemble.forest import SequentialForestClassifier, SequentialForestRegressor
+from spanlearn.evaluation.cross_validation import fold_scores
+from spanlearn.evaluation.fitting import Fitter
+from spanlearn.evaluation.runner import Experiment, fit_fold
+from spanlearn.evaluation.sample import Sample
 from spanlearn.importance.clusters import read_groups, read_table
 from spanlearn.importance.mda import Shuffler
 from spanlearn.importance.mdi import Decreases, read_decreases, summarise_decreases
@@ -18,10 +22,6 @@ from spanlearn.importance.sfi import scores_alone
 from spanlearn.importance.summary import summarise
 from spanlearn.report.result import Study
 from spanlearn.spans.overlap import average_uniqueness
-from spanlearn.validation.cross_validation import fold_scores
-from spanlearn.validation.experiment import Experiment, fit_fold
-from spanlearn.validation.fitting import Fitter
-from spanlearn.validation.sample import Sample
 
 # Whole numbers with more distinct values than this are counts or ticks, not classes.
 _MOST_CLASSES = 20

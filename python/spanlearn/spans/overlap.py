@@ -22,7 +22,7 @@ def indicator_matrix(spans: Any) -> sparse.csc_array:
     [[1, 0], [1, 1], [0, 1]]
     """
     spans = as_spans(spans)
-    first, last, _ = arrays = spans._on_bars()
+    first, last, _ = arrays = spans.arrays.on_bars()
     rows = _core.covered_bars(arrays)
     columns = np.r_[0, np.cumsum(last - first + 1)]
     ones = np.ones(len(rows), dtype=np.int32)
@@ -38,9 +38,9 @@ def concurrency(spans: Any) -> pd.Series | pd.DataFrame:
     [1, 1, 2, 1, 1, 1]
     """
     spans = as_spans(spans)
-    assets = spans._assets
+    assets = spans.arrays.assets
     counts = _core.concurrency(
-        spans._on_bars(), _n_bars(spans), 1 if assets is None else len(assets)
+        spans.arrays.on_bars(), _n_bars(spans), 1 if assets is None else len(assets)
     )
     if assets is None:
         return pd.Series(counts[:, 0], spans.bars, name="concurrency", copy=False)
@@ -55,8 +55,12 @@ def average_uniqueness(spans: Any) -> Floats:
     >>> sl.average_uniqueness(sl.Spans([0, 2, 4], [2, 3, 5])).round(3).tolist()
     [0.833, 0.75, 1.0]
     """
-    return _core.average_uniqueness(as_spans(spans)._on_bars())
+    return _core.average_uniqueness(as_spans(spans).arrays.on_bars())
 
 
 def _n_bars(spans: Spans) -> int:
-    return int(spans._on_bars()[1].max()) + 1 if spans._bars is None else len(spans._bars)
+    return (
+        int(spans.arrays.on_bars()[1].max()) + 1
+        if spans.arrays.bars is None
+        else len(spans.arrays.bars)
+    )

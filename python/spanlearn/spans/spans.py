@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spanlearn._core import locate
+from spanlearn._inputs.alignment import check_rows
 from spanlearn._inputs.rows import (
     check_length,
     count_rows,
@@ -14,10 +15,9 @@ from spanlearn._inputs.rows import (
     refuse_rows,
 )
 from spanlearn._inputs.times import clock_of, from_ticks, is_dated, on_one_clock, read_times, ticks
-from spanlearn._state import Stored
-from spanlearn._types import Array, Codes, Ints
-
-_ROW_FIELDS = ("_start", "_end", "_first", "_last", "_codes")
+from spanlearn._storage.stored import Stored
+from spanlearn._types import Array, Codes, Ints, State
+from spanlearn.spans.arrays import ROW_FIELDS, SpanArrays
 
 
 class Spans(Stored):
@@ -43,16 +43,7 @@ class Spans(Stored):
     1      4    5
     """
 
-    # Plain arrays only, so that a pickle does not depend on the version of pandas.
-    _start: Ints
-    _end: Ints
-    _clock: tuple[str, Any] | None
-    _first: Ints | None
-    _last: Ints | None
-    _bars: Ints | None
-    _bar_clock: tuple[str, Any] | None
-    _codes: Codes | None
-    _assets: Array | None
+    arrays: SpanArrays
 
     def __init__(self, start: Any, end: Any, *, bars: Any = None, asset: Any = None) -> None:
         start, end = read_times(start, "start"), read_times(end, "end")
@@ -74,33 +65,18 @@ class Spans(Stored):
             positions = None, None
         else:
             positions = _check_positions(starts, ends, bars)
-        self._fill(
-            (starts, ends), clock_of(start), positions, bars, _read_assets(asset, len(starts))
+        codes, assets = _read_assets(asset, len(starts))
+        self.arrays = SpanArrays(
+            start=starts,
+            end=ends,
+            clock=clock_of(start),
+            first=positions[0],
+            last=positions[1],
+            bars=None if bars is None else ticks(bars).copy(),
+            bar_clock=None if bars is None else clock_of(bars),
+            codes=codes,
+            assets=assets,
         )
-
-    def _fill(
-        self,
-        ends: tuple[Ints, Ints],
-        clock: tuple[str, Any] | None,
-        positions: tuple[Ints | None, Ints | None],
-        bars: pd.Index | None,
-        assets: tuple[Codes | None, Array | None],
-    ) -> None:
-        (self._start, self._end), self._clock = ends, clock
-        self._first, self._last = positions
-        self._bars = None if bars is None else ticks(bars).copy()
-        self._bar_clock = None if bars is None else clock_of(bars)
-        self._codes, self._assets = assets
-
-    @classmethod
-    def _between_bars(
-        cls, first: Ints, last: Ints, bars: pd.Index, codes: Codes, assets: pd.Index | None
-    ) -> Self:
-        """From positions that are known to be sound. They tell apart bars of equal time."""
-        spans, times = object.__new__(cls), ticks(bars)
-        panel = (None, None) if assets is None else (codes, assets.to_numpy(copy=True))
-        spans._fill((times[first], times[last]), clock_of(bars), (first, last), bars, panel)
-        return spans
 
     @classmethod
     def from_t1(cls, t1: pd.Series, *, bars: Any = None, asset: Any = None) -> Self:
@@ -120,22 +96,28 @@ class Spans(Stored):
     @property
     def start(self) -> pd.Index:
         """Each label's start."""
-        return from_ticks(self._start.copy(), self._clock)
+        return from_ticks(self.arrays.start.copy(), self.arrays.clock)
 
     @property
     def end(self) -> pd.Index:
         """Each label's end."""
-        return from_ticks(self._end.copy(), self._clock)
+        return from_ticks(self.arrays.end.copy(), self.arrays.clock)
 
     @property
     def bars(self) -> pd.Index | None:
         """The bars, in order, if they are known."""
-        return None if self._bars is None else from_ticks(self._bars.copy(), self._bar_clock)
+        return (
+            None
+            if self.arrays.bars is None
+            else from_ticks(self.arrays.bars.copy(), self.arrays.bar_clock)
+        )
 
     @property
     def asset(self) -> pd.Index | None:
         """Each label's asset, in a panel."""
-        return None if self._assets is None else pd.Index(self._assets[self._codes])
+        return (
+            None if self.arrays.assets is None else pd.Index(self.arrays.assets[self.arrays.codes])
+        )
 
     @property
     def shape(self) -> tuple[int]:
@@ -145,72 +127,85 @@ class Spans(Stored):
     def to_frame(self) -> pd.DataFrame:
         """The columns `start` and `end`, and `asset` in a panel."""
         frame = pd.DataFrame({"start": self.start, "end": self.end})
-        return frame if self._assets is None else frame.assign(asset=self.asset)
-
-    def _on_bars(self) -> tuple[Ints, Ints, Codes | None]:
-        """First bars, last bars and asset codes, as the core takes them."""
-        if self._first is None or self._last is None:
-            raise ValueError(
-                "Counting bars between timestamps needs the index of the prices. Pass "
-                "Spans(start, end, bars=close.index) or Spans.from_t1(t1, bars=close.index)."
-            )
-        return self._first, self._last, self._codes
+        return frame if self.arrays.assets is None else frame.assign(asset=self.asset)
 
     def __len__(self) -> int:
-        return len(self._start)
+        return len(self.arrays.start)
 
     def __getitem__(self, rows: Any) -> Any:
         """The chosen rows, as Spans. A single position gives the pair (start, end)."""
         if isinstance(rows, tuple) and len(rows) == 2 and rows[1] is Ellipsis:
             rows = rows[0]
         if not isinstance(rows, slice):
+            if isinstance(rows, pd.Series) and rows.dtype.kind == "b":
+                check_rows(self, mask=rows)
             rows = np.asarray(rows)
             if rows.ndim == 0 and rows.dtype.kind in "iu":
                 return tuple(
-                    from_ticks(np.array([self._start[rows], self._end[rows]]), self._clock)
+                    from_ticks(
+                        np.array([self.arrays.start[rows], self.arrays.end[rows]]),
+                        self.arrays.clock,
+                    )
                 )
             if rows.ndim != 1:
                 raise IndexError("Index spans with a slice, a boolean mask or row positions.")
             rows = rows if rows.size else rows.astype(np.intp)
         chosen = object.__new__(type(self))
-        vars(chosen).update(vars(self))
-        # Bar positions are often the very arrays of starts and ends.
-        taken: dict[int, Array] = {}
-        for field in _ROW_FIELDS:
-            values = getattr(self, field)
-            if values is not None:
-                if id(values) not in taken:
-                    taken[id(values)] = np.ascontiguousarray(values[rows])
-                setattr(chosen, field, taken[id(values)])
+        chosen.arrays = self.arrays.take(rows)
         return chosen
 
     def __repr__(self) -> str:
         if not len(self):
             return "Spans(0 labels)"
-        first, last = from_ticks(np.array([self._start.min(), self._end.max()]), self._clock)
-        assets = "" if self._assets is None else f", {len(self._assets):,} assets"
+        first, last = from_ticks(
+            np.array([self.arrays.start.min(), self.arrays.end.max()]), self.arrays.clock
+        )
+        assets = "" if self.arrays.assets is None else f", {len(self.arrays.assets):,} assets"
         return f"Spans({len(self):,} labels{assets}, from {first} to {last})"
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_checksum": self._checksum()}
+    def __getstate__(self) -> State:
+        state = super().__getstate__()
+        fields = vars(state.pop("arrays"))
+        return {**state, **fields, "checksum": _checksum(fields)}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if vars(self).pop("_checksum", None) != self._checksum():
+    def __setstate__(self, state: State) -> None:
+        fields = self._restore(state)
+        if fields.pop("checksum", None) != _checksum(fields):
             raise ValueError("The stored spans are damaged. Load another copy.")
-        for field in _ROW_FIELDS:
-            if getattr(self, field) is not None:
+        for field in ROW_FIELDS:
+            if fields[field] is not None:
                 # joblib can map arrays from disk at any offset.
-                setattr(self, field, np.require(getattr(self, field), requirements="A"))
+                fields[field] = np.require(fields[field], requirements="A")
+        self.arrays = SpanArrays(**fields)
 
-    def _checksum(self) -> int:
-        checksum = 0
-        for values in (getattr(self, field, None) for field in (*_ROW_FIELDS, "_bars")):
-            checksum = checksum if values is None else zlib.crc32(values, checksum)
-        return checksum
+
+def _checksum(fields: State) -> int:
+    checksum = 0
+    for values in map(fields.get, (*ROW_FIELDS, "bars")):
+        checksum = checksum if values is None else zlib.crc32(values, checksum)
+    return checksum
+
+
+def between_bars(
+    first: Ints, last: Ints, bars: pd.Index, codes: Codes, assets: pd.Index | None
+) -> Spans:
+    """Spans from positions that are known to be sound. They tell apart bars of equal time."""
+    spans, times = object.__new__(Spans), ticks(bars)
+    spans.arrays = SpanArrays(
+        start=times[first],
+        end=times[last],
+        clock=clock_of(bars),
+        first=first,
+        last=last,
+        bars=times.copy(),
+        bar_clock=clock_of(bars),
+        codes=None if assets is None else codes,
+        assets=None if assets is None else assets.to_numpy(copy=True),
+    )
+    return spans
 
 
 def _locate(starts: Ints, ends: Ints, bars: Ints) -> tuple[Ints, Ints]:
@@ -252,17 +247,9 @@ def as_spans(spans: Any) -> Spans:
     return spans
 
 
-def spans_of(X: Any, spans: Any) -> Spans:
-    """Spans that have a row for each row of X."""
+def spans_of(X: Any, spans: Any, **others: Any) -> Spans:
+    """Spans whose rows line up with those of X, and of the other inputs that are named."""
     checked = as_spans(spans)
     check_length(len(checked), "spans", count_rows(X))
-    if isinstance(spans, pd.Series) and isinstance(X, pd.DataFrame | pd.Series):
-        own, other = X.index, spans.index
-        if (
-            is_dated(own)
-            and is_dated(other)
-            and not own.equals(other)
-            and own.sort_values().equals(other.sort_values())
-        ):
-            raise ValueError("X and t1 have the same times in different orders. Sort both alike.")
+    check_rows(checked, X=X, **others)
     return checked

@@ -1,1 +1,1 @@
-"""Purged splitters, and cross-validation on them."""
+"""Splitters that purge overlapping labels."""

@@ -19,7 +19,7 @@ _BALANCING_SWEEPS = 1000
 
 def cut_groups(spans: Spans, n_groups: int) -> Blocks:
     """Runs of labels in order of start, as equal in size as tied starts allow."""
-    starts = spans._start
+    starts = spans.arrays.start
     if (starts[1:] < starts[:-1]).any():
         starts = np.sort(starts)
     options = np.flatnonzero(starts[1:] != starts[:-1]) + 1
@@ -71,16 +71,16 @@ class Ruler:
         if is_integer(extent):
             self._length = int(extent)
             if self._length:
-                spans._on_bars()  # Raises for timestamps without bars.
-                is_on_bar_times = (spans._clock is None) == (spans._bar_clock is None)
-                self._bars = spans._bars if is_on_bar_times else None
+                spans.arrays.on_bars()  # Raises for timestamps without bars.
+                is_on_bar_times = (spans.arrays.clock is None) == (spans.arrays.bar_clock is None)
+                self._bars = spans.arrays.bars if is_on_bar_times else None
         elif is_duration(extent):
-            if spans._clock is None:
+            if spans.arrays.clock is None:
                 raise TypeError(f"{name} is a duration, and the spans are integers. Count bars.")
-            self._length = read_duration(extent, name) // nanoseconds_in(spans._clock[0])
+            self._length = read_duration(extent, name) // nanoseconds_in(spans.arrays.clock[0])
         else:
             # The decimal that the user wrote: 0.29 of 100 bars is 29, not 28.999...
-            whole = int(spans._end.max()) - int(spans._start.min())
+            whole = int(spans.arrays.end.max()) - int(spans.arrays.start.min())
             self._length = math.floor(Fraction(str(float(extent))) * whole)
 
     def after(self, time: int) -> int:
@@ -97,7 +97,7 @@ class Ruler:
 
 
 def rows_of(spans: Spans, blocks: Blocks) -> Ints:
-    return select_rows(spans._start, spans._start, blocks, True)
+    return select_rows(spans.arrays.start, spans.arrays.start, blocks, True)
 
 
 def purge(spans: Spans, blocks: Blocks, embargo: Ruler) -> tuple[Ints, Ints]:
@@ -107,6 +107,6 @@ def purge(spans: Spans, blocks: Blocks, embargo: Ruler) -> tuple[Ints, Ints]:
     """
     tested = rows_of(spans, blocks)
     parts = [tested] if len(blocks) == 1 else [rows_of(spans, [block]) for block in blocks]
-    ends = [embargo.after(int(spans._end.take(rows).max())) for rows in parts]
+    ends = [embargo.after(int(spans.arrays.end.take(rows).max())) for rows in parts]
     windows = [(earliest, end) for (earliest, _), end in zip(blocks, ends, strict=True)]
-    return select_rows(spans._start, spans._end, windows, False), tested
+    return select_rows(spans.arrays.start, spans.arrays.end, windows, False), tested

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
 from spanlearn._inputs.scalars import check_integer
-from spanlearn._state import Stored
+from spanlearn._storage.stored import Stored
 from spanlearn._types import Array, Ints
 from spanlearn.spans.spans import Spans, as_spans, spans_of
 from spanlearn.validation.purging import Blocks, Ruler, check_extent, cut_groups, purge
@@ -66,7 +66,7 @@ class PurgedSplitter(Stored, BaseCrossValidator):
             )
         return train, test
 
-    def _roles(self, spans: Spans) -> Iterator[Array]:
+    def roles(self, spans: Spans) -> Iterator[Array]:
         """For each fold, each row's position in `ROLES`."""
         embargo, no_embargo = Ruler(spans, self.embargo, "embargo"), Ruler(spans, 0, "embargo")
         for blocks in self._blocks(spans):
@@ -82,7 +82,7 @@ class PurgedSplitter(Stored, BaseCrossValidator):
     def summary(self, spans: Any = None) -> pd.DataFrame:
         """For each fold, how many rows train, are tested, purged, embargoed or unused."""
         spans = as_spans(self.spans if spans is None else spans)
-        counts = [np.bincount(roles, minlength=len(ROLES)) for roles in self._roles(spans)]
+        counts = [np.bincount(roles, minlength=len(ROLES)) for roles in self.roles(spans)]
         return pd.DataFrame(counts, columns=ROLES).rename_axis("fold")
 
 
@@ -192,7 +192,7 @@ class PurgedWalkForward(PurgedSplitter):
         return [[group] for group in cut_groups(spans, self.n_splits + 1)[1:]]
 
     def _usable(self, spans: Spans, blocks: Blocks, rows: Ints) -> Ints:
-        now, starts = blocks[0][0], spans._start.take(rows)
+        now, starts = blocks[0][0], spans.arrays.start.take(rows)
         is_usable = starts < now
         if self.window is not None:
             is_usable &= starts >= Ruler(spans, self.window, "window").before(now)

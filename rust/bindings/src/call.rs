@@ -9,6 +9,8 @@ use spanlearn_core::control::Control;
 use spanlearn_core::error::{Error, Result};
 use spanlearn_core::features::Features;
 
+use crate::cancellation::check_cancelled;
+
 pub type Vector<'py, T> = PyReadonlyArray1<'py, T>;
 pub type Table<'py> = PyReadonlyArray2<'py, f64>;
 pub type NewVector<'py, T> = Bound<'py, PyArray1<T>>;
@@ -51,10 +53,12 @@ pub fn run_on<T: Send>(
     progress: Option<Py<PyAny>>,
     work: impl FnOnce(&Control) -> Result<T> + Send,
 ) -> PyResult<T> {
+    check_cancelled()?;
     let raised = OnceLock::new();
     let watcher = |done: usize| {
         let polled = Python::try_attach(|py| {
             py.check_signals()?;
+            check_cancelled()?;
             progress.as_ref().map(|report| report.call1(py, (done,))).transpose().map(drop)
         });
         // An interpreter that is shutting down gives no answer, and the work goes on unheard.

@@ -4,6 +4,7 @@
 #![allow(clippy::too_many_arguments)]
 
 mod call;
+mod cancellation;
 mod decision;
 mod labels;
 mod online;
@@ -14,11 +15,11 @@ use pyo3::prelude::*;
 
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    cancellation::register(module)?;
     decision::register(module)?;
     labels::register(module)?;
     online::register(module)?;
     spans::register(module)?;
     trees::register(module)?;
-    module.add("FORMAT", spanlearn_core::state::FORMAT)?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))
 }

@@ -6,10 +6,10 @@ import numpy as np
 
 from spanlearn._inputs.scalars import check_choice
 from spanlearn._types import Array, Floats, Ints
-from spanlearn.validation.experiment import Experiment, fit_fold, score_fold
-from spanlearn.validation.fitting import Fitter
-from spanlearn.validation.responses import METHODS, respond, with_gaps
-from spanlearn.validation.sample import Sample
+from spanlearn.evaluation.fitting import Fitter
+from spanlearn.evaluation.responses import METHODS, respond, with_gaps
+from spanlearn.evaluation.runner import Experiment, fit_fold, score_fold
+from spanlearn.evaluation.sample import Sample
 from spanlearn.validation.splitters import CombinatorialPurgedKFold
 
 

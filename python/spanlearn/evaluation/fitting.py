@@ -13,7 +13,8 @@ from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_objec
 from sklearn.utils.validation import has_fit_parameter
 
 from spanlearn._inputs.scalars import check_estimator
-from spanlearn.validation.sample import Sample
+from spanlearn._parallel import check_cancelled
+from spanlearn.evaluation.sample import Sample
 from spanlearn.validation.splitters import PurgedSplitter
 
 
@@ -66,6 +67,7 @@ class Fitter:
 
     def fit(self, sample: Sample, seed: int | None = None) -> Any:
         """A fitted clone. A seed replaces every `random_state` in it."""
+        check_cancelled()
         if sample.weights is not None and not sample.weights.any():
             raise ValueError("All the training rows of a fold have zero weight. Use fewer folds.")
         if self.is_classifier:

@@ -9,8 +9,8 @@ import sklearn
 from sklearn.metrics import get_scorer, make_scorer, r2_score
 
 from spanlearn._types import Array
-from spanlearn.validation.responses import KnownProbabilities, KnownValues, Padded, respond
-from spanlearn.validation.sample import Sample
+from spanlearn.evaluation.responses import KnownProbabilities, KnownValues, Padded, respond
+from spanlearn.evaluation.sample import Sample
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _STANDARD_SCORER = type(make_scorer(r2_score))

@@ -10,9 +10,9 @@ from spanlearn._inputs.scalars import is_integer
 from spanlearn._inputs.targets import read_classes
 from spanlearn._parallel import run_tasks
 from spanlearn._types import Ints
-from spanlearn.validation.fitting import Fitter
-from spanlearn.validation.sample import Sample
-from spanlearn.validation.scoring import Scorer
+from spanlearn.evaluation.fitting import Fitter
+from spanlearn.evaluation.sample import Sample
+from spanlearn.evaluation.scoring import Scorer
 from spanlearn.validation.splitters import PurgedKFold, PurgedSplitter
 
 _Result = TypeVar("_Result")

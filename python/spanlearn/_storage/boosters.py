@@ -1,0 +1,5 @@
+"""Upgrade steps for boosters and bagging."""
+
+from spanlearn._types import Upgrades
+
+UPGRADES: Upgrades = {}

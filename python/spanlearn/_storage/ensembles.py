@@ -1,0 +1,5 @@
+"""Upgrade steps for forests."""
+
+from spanlearn._types import Upgrades
+
+UPGRADES: Upgrades = {}
