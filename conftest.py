@@ -1,6 +1,7 @@
 """Set-up for the tests and for the examples in docstrings."""
 
 import matplotlib
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,5 +21,5 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True, scope="session")
 def _docstring_names(doctest_namespace: dict[str, object]) -> None:
     doctest_namespace.update(
-        {name: getattr(datasets, name) for name in datasets.__all__}, sl=sl, pd=pd
+        {name: getattr(datasets, name) for name in datasets.__all__}, sl=sl, np=np, pd=pd
     )

@@ -1,0 +1,1 @@
+"""From forecasts to a decision: bets, their returns, and the correction for many trials."""
