@@ -21,14 +21,16 @@ def uniqueness(matrix):
     )
 
 
-def draw_probabilities(matrix, drawn):
+def draw_probabilities(matrix, drawn, weights=1):
     counts = matrix[:, list(drawn)].sum(axis=1, keepdims=True)
-    chances = (matrix / (1 + counts)).sum(axis=0) / matrix.sum(axis=0)
+    chances = np.asarray(weights) * (matrix / (1 + counts)).sum(axis=0) / matrix.sum(axis=0)
     return chances / chances.sum()
 
 
-def sequence_probability(matrix, draws):
-    return np.prod([draw_probabilities(matrix, draws[:i])[row] for i, row in enumerate(draws)])
+def sequence_probability(matrix, draws, weights=1):
+    return np.prod(
+        [draw_probabilities(matrix, draws[:i], weights)[row] for i, row in enumerate(draws)]
+    )
 
 
 def out_of_bag(start, end, bag):
@@ -36,12 +38,12 @@ def out_of_bag(start, end, bag):
     return ~matrix[matrix[:, bag].any(axis=1)].any(axis=0)
 
 
-def return_attribution(start, end, asset, close):
+def return_attribution(start, end, asset, close, difference=False):
     weights = np.zeros(len(start))
     for name in set(asset):
         own = asset == name
         earns = indicator(start[own] + 1, end[own])
-        returns = np.r_[0, np.diff(np.log(close[:, name]))][: len(earns)]
+        returns = np.r_[0, np.diff((close if difference else np.log(close))[:, name])][: len(earns)]
         weights[own] = np.abs(returns / np.maximum(earns.sum(axis=1), 1) @ earns)
     return weights
 

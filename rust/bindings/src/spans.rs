@@ -2,6 +2,7 @@
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
+use spanlearn_core::control::Control;
 use spanlearn_core::error::Result;
 use spanlearn_core::timeline::Spans;
 use spanlearn_core::{lookup, overlap, sampling, weights};
@@ -9,13 +10,25 @@ use spanlearn_core::{lookup, overlap, sampling, weights};
 use crate::call::{NewTable, NewVector, Vector, run};
 
 #[derive(FromPyObject)]
-pub struct SpanArrays<'py>(Vector<'py, i64>, Vector<'py, i64>, Option<Vector<'py, u32>>);
+pub struct SpanArrays<'py> {
+    first: Vector<'py, i64>,
+    last: Vector<'py, i64>,
+    asset: Option<Vector<'py, u32>>,
+}
 
 impl SpanArrays<'_> {
+    pub fn run_with<T: Send>(
+        &self,
+        work: impl FnOnce(Spans, &Control) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let (first, last) = (self.first.as_slice()?, self.last.as_slice()?);
+        let asset = self.asset.as_ref().map(Vector::as_slice).transpose()?;
+        run(self.first.py(), |control| work(Spans::new(first, last, asset)?, control))
+    }
+
+    #[allow(dead_code)]
     pub fn run<T: Send>(&self, work: impl FnOnce(Spans) -> Result<T> + Send) -> PyResult<T> {
-        let (first, last) = (self.0.as_slice()?, self.1.as_slice()?);
-        let asset = self.2.as_ref().map(Vector::as_slice).transpose()?;
-        run(self.0.py(), |_| work(Spans::new(first, last, asset)?))
+        self.run_with(|spans, _| work(spans))
     }
 }
 
@@ -27,7 +40,7 @@ pub fn locate<'py>(
     bars: Vector<i64>,
 ) -> PyResult<(NewVector<'py, i64>, NewVector<'py, i64>)> {
     let (start, end, bars) = (start.as_slice()?, end.as_slice()?, bars.as_slice()?);
-    let (first, last) = run(py, |_| lookup::locate(start, end, bars))?;
+    let (first, last) = run(py, |control| lookup::locate(start, end, bars, control))?;
     Ok((first.into_pyarray(py), last.into_pyarray(py)))
 }
 
@@ -40,7 +53,8 @@ pub fn select_rows<'py>(
     meets: bool,
 ) -> PyResult<NewVector<'py, i64>> {
     let (start, end) = (start.as_slice()?, end.as_slice()?);
-    Ok(run(py, |_| Ok(lookup::select_rows(start, end, &windows, meets)))?.into_pyarray(py))
+    let rows = run(py, |control| lookup::select_rows(start, end, &windows, meets, control))?;
+    Ok(rows.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -50,12 +64,14 @@ pub fn concurrency<'py>(
     n_bars: usize,
     n_assets: usize,
 ) -> PyResult<NewTable<'py, i64>> {
-    Ok(spans.run(|spans| overlap::concurrency(spans, n_bars, n_assets))?.into_pyarray(py))
+    let counts =
+        spans.run_with(|spans, control| overlap::concurrency(spans, n_bars, n_assets, control))?;
+    Ok(counts.into_pyarray(py))
 }
 
 #[pyfunction]
 pub fn covered_bars<'py>(py: Python<'py>, spans: SpanArrays) -> PyResult<NewVector<'py, i64>> {
-    Ok(spans.run(overlap::covered_bars)?.into_pyarray(py))
+    Ok(spans.run_with(overlap::covered_bars)?.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -63,28 +79,35 @@ pub fn average_uniqueness<'py>(
     py: Python<'py>,
     spans: SpanArrays,
 ) -> PyResult<NewVector<'py, f64>> {
-    Ok(spans.run(|spans| Ok(overlap::average_uniqueness(spans)))?.into_pyarray(py))
+    Ok(spans.run_with(overlap::average_uniqueness)?.into_pyarray(py))
 }
 
 #[pyfunction]
-pub fn draw_probabilities<'py>(
+pub fn uniqueness_if_drawn<'py>(
     py: Python<'py>,
     spans: SpanArrays,
     drawn: Vector<u32>,
 ) -> PyResult<NewVector<'py, f64>> {
     let drawn = drawn.as_slice()?;
-    Ok(spans.run(|spans| overlap::draw_probabilities(spans, drawn))?.into_pyarray(py))
+    let shares =
+        spans.run_with(|spans, control| overlap::uniqueness_if_drawn(spans, drawn, control))?;
+    Ok(shares.into_pyarray(py))
 }
 
 #[pyfunction]
+#[pyo3(signature = (spans, entry, exit, *, difference = false))]
 pub fn return_attribution<'py>(
     py: Python<'py>,
     spans: SpanArrays,
     entry: Vector<f64>,
     exit: Vector<f64>,
+    difference: bool,
 ) -> PyResult<NewVector<'py, f64>> {
     let (entry, exit) = (entry.as_slice()?, exit.as_slice()?);
-    Ok(spans.run(|spans| weights::return_attribution(spans, entry, exit))?.into_pyarray(py))
+    let sizes = spans.run_with(|spans, control| {
+        weights::return_attribution(spans, entry, exit, difference, control)
+    })?;
+    Ok(sizes.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -93,7 +116,9 @@ pub fn time_decay<'py>(
     spans: SpanArrays,
     oldest: f64,
 ) -> PyResult<NewVector<'py, f64>> {
-    Ok(spans.run(|spans| weights::time_decay(spans, oldest))?.into_pyarray(py))
+    Ok(spans
+        .run_with(|spans, control| weights::time_decay(spans, oldest, control))?
+        .into_pyarray(py))
 }
 
 #[pyclass(frozen, module = "spanlearn._core")]
@@ -102,13 +127,28 @@ pub struct Bags(pub sampling::Bags);
 #[pymethods]
 impl Bags {
     #[staticmethod]
-    fn uniform(py: Python, n_rows: usize, n_draws: usize) -> PyResult<Self> {
-        run(py, |_| sampling::Bags::uniform(n_rows, n_draws)).map(Self)
+    #[pyo3(signature = (n_rows, n_draws, weights = None))]
+    fn uniform(
+        py: Python,
+        n_rows: usize,
+        n_draws: usize,
+        weights: Option<Vector<f64>>,
+    ) -> PyResult<Self> {
+        let weights = weights.as_ref().map(Vector::as_slice).transpose()?;
+        run(py, |control| sampling::Bags::uniform(n_rows, n_draws, weights, control)).map(Self)
     }
 
     #[staticmethod]
-    fn sequential(spans: SpanArrays, n_draws: usize) -> PyResult<Self> {
-        spans.run(|spans| sampling::Bags::sequential(spans, n_draws)).map(Self)
+    #[pyo3(signature = (spans, n_draws, weights = None))]
+    fn sequential(
+        spans: SpanArrays,
+        n_draws: usize,
+        weights: Option<Vector<f64>>,
+    ) -> PyResult<Self> {
+        let weights = weights.as_ref().map(Vector::as_slice).transpose()?;
+        spans
+            .run_with(|spans, control| sampling::Bags::sequential(spans, n_draws, weights, control))
+            .map(Self)
     }
 
     fn draw<'py>(&self, py: Python<'py>, seed: u64) -> PyResult<NewVector<'py, u32>> {
@@ -123,7 +163,7 @@ pub struct OutOfBag(pub sampling::OutOfBag);
 impl OutOfBag {
     #[new]
     fn new(spans: SpanArrays) -> PyResult<Self> {
-        spans.run(|spans| Ok(sampling::OutOfBag::new(spans))).map(Self)
+        spans.run_with(sampling::OutOfBag::new).map(Self)
     }
 
     fn rows<'py>(&self, py: Python<'py>, bags: &Bags, seed: u64) -> PyResult<NewVector<'py, u32>> {
@@ -136,7 +176,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(average_uniqueness, module)?)?;
     module.add_function(wrap_pyfunction!(concurrency, module)?)?;
     module.add_function(wrap_pyfunction!(covered_bars, module)?)?;
-    module.add_function(wrap_pyfunction!(draw_probabilities, module)?)?;
+    module.add_function(wrap_pyfunction!(uniqueness_if_drawn, module)?)?;
     module.add_function(wrap_pyfunction!(locate, module)?)?;
     module.add_function(wrap_pyfunction!(return_attribution, module)?)?;
     module.add_function(wrap_pyfunction!(select_rows, module)?)?;

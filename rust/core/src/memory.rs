@@ -5,7 +5,35 @@ use crate::error::Result;
 /// Makes room for `additional` more items. Every other function here allocates through this one.
 #[inline]
 pub fn reserve<T>(buffer: &mut Vec<T>, additional: usize) -> Result<()> {
-    Ok(buffer.try_reserve(additional)?)
+    if buffer.capacity() - buffer.len() < additional {
+        grow(buffer, additional)?;
+    }
+    Ok(())
+}
+
+#[cold]
+fn grow<T>(buffer: &mut Vec<T>, additional: usize) -> Result<()> {
+    buffer.try_reserve(additional)?;
+    #[cfg(target_os = "linux")]
+    ask_for_huge_pages(buffer.as_ptr().addr(), buffer.capacity() * size_of::<T>());
+    Ok(())
+}
+
+/// Most Linux systems give huge pages only on request. A large buffer on them takes far fewer
+/// page faults to fill, and far fewer address translations to read at random.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn ask_for_huge_pages(address: usize, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    if bytes >= HUGE_PAGE {
+        // SAFETY: neither call reads or writes memory. The advice changes how pages are backed
+        // and never what they hold, so it may cover a neighbour's bytes, and may be refused.
+        unsafe {
+            let into_page = address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let page = std::ptr::without_provenance_mut(address - into_page);
+            libc::madvise(page, bytes + into_page, libc::MADV_HUGEPAGE);
+        }
+    }
 }
 
 /// `Vec::with_capacity(capacity)`.

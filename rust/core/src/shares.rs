@@ -3,8 +3,12 @@
 //! The running total is in 128-bit fixed point and wraps, so the difference of two totals is
 //! exact however much came before. A float total would lose a short span after a long one.
 
+use crate::control::Control;
+use crate::error::Result;
+use crate::memory::reserve;
 use crate::timeline::Run;
 
+/// Fixes the stream of draws: see `sampling`.
 const ONE: i64 = 1 << 62;
 
 #[derive(Default)]
@@ -13,24 +17,35 @@ pub(crate) struct Shares {
 }
 
 impl Shares {
-    pub fn new(amounts: &[i64], counts: impl Iterator<Item = u32>) -> Self {
+    pub fn new(amounts: &[i64], count: impl Fn(usize) -> u32, control: &Control) -> Result<Self> {
         let mut shares = Self::default();
-        shares.refill(amounts, counts);
-        shares
+        shares.refill(amounts, count, control)?;
+        Ok(shares)
     }
 
     /// A count of zero marks a segment that no run covers.
     #[inline(always)]
-    pub fn refill(&mut self, amounts: &[i64], counts: impl Iterator<Item = u32>) {
+    pub fn refill(
+        &mut self,
+        amounts: &[i64],
+        count: impl Fn(usize) -> u32,
+        control: &Control,
+    ) -> Result<()> {
         self.totals.clear();
-        self.totals.reserve_exact(amounts.len() + 1);
+        reserve(&mut self.totals, amounts.len() + 1)?;
         self.totals.push(0);
-        let mut total = 0i128;
-        self.totals.extend(amounts.iter().zip(counts).map(|(&amount, count)| {
-            let share = (ONE as f64 / f64::from(count.max(1))) as i64;
-            total = total.wrapping_add(i128::from(amount) * i128::from(share));
-            total
-        }));
+        for block in control.blocks(amounts.len()) {
+            let block = block?;
+            let mut total = self.totals[block.start];
+            self.totals.extend(amounts[block.clone()].iter().zip(block).map(
+                |(&amount, segment)| {
+                    let share = (ONE as f64 / f64::from(count(segment).max(1))) as i64;
+                    total = total.wrapping_add(i128::from(amount) * i128::from(share));
+                    total
+                },
+            ));
+        }
+        Ok(())
     }
 
     /// The fixed-point total of the segments before this one.

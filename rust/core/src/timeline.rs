@@ -3,7 +3,9 @@
 use fearless_simd::{Level, dispatch};
 
 use crate::bits::set_bits;
+use crate::control::Control;
 use crate::error::{Result, ensure};
+use crate::memory::{collected, filled, with_capacity};
 
 pub const MAX_LABELS: usize = 200_000_000;
 /// Up to this many bars a label, ranking through a bitmap beats sorting.
@@ -14,7 +16,7 @@ const BITMAP_BARS_PER_LABEL: u128 = 256;
 pub struct Spans<'a> {
     pub(crate) first: &'a [i64],
     pub(crate) last: &'a [i64],
-    asset: Option<&'a [u32]>,
+    pub(crate) asset: Option<&'a [u32]>,
 }
 
 impl<'a> Spans<'a> {
@@ -39,10 +41,10 @@ impl<'a> Spans<'a> {
         self.first.len()
     }
 
-    /// The number of bars in each span.
-    pub(crate) fn lengths(&self) -> impl Iterator<Item = f64> {
-        let ends = self.first.iter().zip(self.last);
-        ends.map(|(first, last)| last.abs_diff(*first) as f64 + 1.0)
+    /// The number of bars in a label's span.
+    #[inline(always)]
+    pub(crate) fn length(&self, label: usize) -> f64 {
+        self.last[label].abs_diff(self.first[label]) as f64 + 1.0
     }
 
     #[inline(always)]
@@ -50,27 +52,33 @@ impl<'a> Spans<'a> {
         self.asset.map_or(0, |codes| codes[label] as usize)
     }
 
+    pub(crate) fn n_assets(&self) -> usize {
+        self.asset.and_then(|codes| codes.iter().copied().max()).map_or(1, |code| code as usize + 1)
+    }
+
     /// Lays the assets end to end on one axis: the shift of each, and the axis's length.
-    fn shifts(&self) -> (Vec<i128>, u128) {
-        let ranges = if let Some(codes) = self.asset {
-            let n_assets = codes.iter().max().map_or(0, |&code| code as usize + 1);
-            let mut ranges = vec![(i64::MAX, i64::MIN); n_assets];
-            for ((&code, &first), &last) in codes.iter().zip(self.first).zip(self.last) {
-                let range = &mut ranges[code as usize];
-                *range = (range.0.min(first), range.1.max(last));
+    fn shifts(&self, control: &Control) -> Result<(Vec<i128>, u128)> {
+        let mut ranges = filled((i64::MAX, i64::MIN), self.n_assets())?;
+        for block in control.blocks(self.len()) {
+            let block = block?;
+            let (first, last) = (&self.first[block.clone()], &self.last[block.clone()]);
+            if let Some(codes) = self.asset {
+                for ((&code, &first), &last) in codes[block].iter().zip(first).zip(last) {
+                    let range = &mut ranges[code as usize];
+                    *range = (range.0.min(first), range.1.max(last));
+                }
+            } else {
+                let low = first.iter().copied().fold(ranges[0].0, i64::min);
+                ranges[0] = (low, last.iter().copied().fold(ranges[0].1, i64::max));
             }
-            ranges
-        } else {
-            let low = self.first.iter().copied().fold(i64::MAX, i64::min);
-            vec![(low, self.last.iter().copied().fold(i64::MIN, i64::max))]
-        };
+        }
         let mut length = 0;
-        let shifts = ranges.into_iter().map(|(low, high)| {
+        let shifts = collected(ranges.into_iter().map(|(low, high)| {
             let shift = length - i128::from(low);
             length += (i128::from(high) - i128::from(low) + 2).max(0);
             shift
-        });
-        (shifts.collect(), length as u128)
+        }))?;
+        Ok((shifts, length as u128))
     }
 }
 
@@ -90,92 +98,110 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     /// Each label covers its bars.
-    pub fn of_bars(spans: Spans) -> Self {
-        Self::cut(spans, 1)
+    pub fn of_bars(spans: Spans, control: &Control) -> Result<Self> {
+        Self::cut(spans, 1, control)
     }
 
     /// Each label covers the steps from one of its bars to the next.
-    pub fn of_steps(spans: Spans) -> Self {
-        Self::cut(spans, 0)
+    pub fn of_steps(spans: Spans, control: &Control) -> Result<Self> {
+        Self::cut(spans, 0, control)
     }
 
-    fn cut(spans: Spans, reach: i128) -> Self {
-        let (shifts, length) = spans.shifts();
-        let ends = (0..spans.len()).map(|label| {
+    fn cut(spans: Spans, reach: i128, control: &Control) -> Result<Self> {
+        let (shifts, length) = spans.shifts(control)?;
+        let ends = |label| {
             let shift = shifts[spans.asset_of(label)];
             let (first, last) = (spans.first[label], spans.last[label]);
             [i128::from(first) + shift, i128::from(last) + shift + reach]
-        });
-        if length <= BITMAP_BARS_PER_LABEL * spans.len() as u128 {
-            dispatch!(Level::new(), _ => Self::by_bitmap(ends, length as usize))
+        };
+        let n = spans.len();
+        if length <= BITMAP_BARS_PER_LABEL * n as u128 {
+            dispatch!(Level::new(), _ => Self::by_bitmap(n, ends, length as usize, control))
         } else {
-            Self::by_sorting(&ends)
+            Self::by_sorting(n, ends, control)
         }
     }
 
     #[inline(always)]
-    fn by_bitmap(ends: impl Iterator<Item = [i128; 2]> + Clone, length: usize) -> Self {
-        let mut words = vec![0u64; length.div_ceil(64)];
-        for [from, to] in ends.clone() {
-            words[from as usize / 64] |= 1 << (from as usize % 64);
-            words[to as usize / 64] |= 1 << (to as usize % 64);
+    fn by_bitmap(
+        n: usize,
+        ends: impl Fn(usize) -> [i128; 2],
+        length: usize,
+        control: &Control,
+    ) -> Result<Self> {
+        let mut words = control.tabulate(length.div_ceil(64), |_| 0u64)?;
+        for block in control.blocks(n) {
+            for label in block? {
+                for cut in ends(label) {
+                    words[cut as usize / 64] |= 1 << (cut as usize % 64);
+                }
+            }
         }
         let n_cuts: usize = words.iter().map(|word| word.count_ones() as usize).sum();
-        let mut widths = Vec::with_capacity(n_cuts);
-        let mut cuts_before = Vec::with_capacity(words.len());
+        let mut widths = with_capacity(n_cuts)?;
+        let mut cuts_before = with_capacity(words.len())?;
         let mut previous = 0;
-        for (index, &word) in words.iter().enumerate() {
-            cuts_before.push(widths.len() as u32);
-            for bit in set_bits(word) {
-                let cut = (index * 64 + bit) as i64;
-                widths.push(cut - previous);
-                previous = cut;
+        for block in control.blocks(words.len()) {
+            for index in block? {
+                cuts_before.push(widths.len() as u32);
+                for bit in set_bits(words[index]) {
+                    let cut = (index * 64 + bit) as i64;
+                    widths.push(cut - previous);
+                    previous = cut;
+                }
             }
         }
         widths.remove(0);
-        let mut runs = Vec::with_capacity(ends.size_hint().0);
-        for pair in ends {
-            let [from, to] = pair.map(|cut| {
-                let (word, bit) = (cut as usize / 64, cut as usize % 64);
-                cuts_before[word] + (words[word] & ((1 << bit) - 1)).count_ones()
-            });
-            runs.push(Run { from, to });
-        }
-        Self { runs, widths }
-    }
-
-    fn by_sorting(ends: &(impl Iterator<Item = [i128; 2]> + Clone)) -> Self {
-        let n = ends.size_hint().0;
-        let mut keys = Vec::with_capacity(2 * n);
-        for side in 0..2 {
-            let tagged = ends.clone().enumerate();
-            keys.extend(tagged.map(|(label, pair)| pair[side] << 32 | (2 * label + side) as i128));
-        }
-        // The stable sort merges what is in order already, as starts and ends mostly are.
-        #[allow(clippy::stable_sort_primitive)]
-        keys.sort();
-        let mut runs = vec![Run::default(); n];
-        let mut widths = Vec::with_capacity(2 * n);
-        let mut previous = keys[0] >> 32;
-        for key in keys {
-            let (cut, tag) = (key >> 32, key as u32 as usize);
-            if cut != previous {
-                widths.push((cut - previous) as i64);
-                previous = cut;
+        let mut runs = with_capacity(n)?;
+        for block in control.blocks(n) {
+            for label in block? {
+                let [from, to] = ends(label).map(|cut| {
+                    let (word, bit) = (cut as usize / 64, cut as usize % 64);
+                    cuts_before[word] + (words[word] & ((1 << bit) - 1)).count_ones()
+                });
+                runs.push(Run { from, to });
             }
-            let run = &mut runs[tag / 2];
-            *[&mut run.from, &mut run.to][tag % 2] = widths.len() as u32;
         }
-        Self { runs, widths }
+        Ok(Self { runs, widths })
     }
 
-    /// How many of the given labels cover each segment.
-    pub fn cover(&self, labels: impl Iterator<Item = usize>) -> Vec<u32> {
-        let mut counts = vec![0u32; self.widths.len() + 1];
-        for label in labels {
-            let Run { from, to } = self.runs[label];
-            counts[from as usize] = counts[from as usize].wrapping_add(1);
-            counts[to as usize] = counts[to as usize].wrapping_sub(1);
+    fn by_sorting(n: usize, ends: impl Fn(usize) -> [i128; 2], control: &Control) -> Result<Self> {
+        // Each side alone is often in order already, and then costs one pass.
+        let sorted = |side: usize| -> Result<Vec<i128>> {
+            let mut keys = control.tabulate(n, |label| ends(label)[side] << 32 | label as i128)?;
+            control.sort(&mut keys)?;
+            Ok(keys)
+        };
+        let (starts, stops) = (sorted(0)?, sorted(1)?);
+        let mut runs = control.tabulate(n, |_| Run::default())?;
+        let mut widths = with_capacity(2 * n)?;
+        let (mut n_started, mut previous) = (0, starts[0] >> 32);
+        for block in control.blocks(2 * n) {
+            for n_merged in block? {
+                let stop = stops[n_merged - n_started];
+                let start = starts.get(n_started).copied().unwrap_or(i128::MAX);
+                let key = start.min(stop);
+                if key >> 32 != previous {
+                    widths.push(((key >> 32) - previous) as i64);
+                    previous = key >> 32;
+                }
+                let run = &mut runs[key as u32 as usize];
+                *(if start <= stop { &mut run.from } else { &mut run.to }) = widths.len() as u32;
+                n_started += usize::from(start <= stop);
+            }
+        }
+        Ok(Self { runs, widths })
+    }
+
+    /// How many labels cover each segment: those given, or else all.
+    pub fn cover(&self, labels: Option<&[u32]>, control: &Control) -> Result<Vec<u32>> {
+        let mut counts = control.tabulate(self.widths.len() + 1, |_| 0u32)?;
+        for block in control.blocks(labels.map_or(self.runs.len(), <[u32]>::len)) {
+            for index in block? {
+                let Run { from, to } = self.runs[labels.map_or(index, |l| l[index] as usize)];
+                counts[from as usize] = counts[from as usize].wrapping_add(1);
+                counts[to as usize] = counts[to as usize].wrapping_sub(1);
+            }
         }
         counts.pop();
         let mut open = 0u32;
@@ -183,20 +209,25 @@ impl Timeline {
             open = open.wrapping_add(*count);
             *count = open;
         }
-        counts
+        Ok(counts)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::control::unwatched;
 
     #[test]
     fn bitmap_and_sorting_cut_alike() {
-        let ends = [[70, 200], [0, 3], [3, 70], [0, 64]].into_iter();
-        for timeline in [Timeline::by_bitmap(ends.clone(), 201), Timeline::by_sorting(&ends)] {
+        let control = &unwatched();
+        let ends = |label: usize| [[70, 200], [0, 3], [3, 70], [0, 64]][label];
+        for cut in
+            [Timeline::by_bitmap(4, ends, 201, control), Timeline::by_sorting(4, ends, control)]
+        {
+            let timeline = cut.unwrap();
             assert_eq!(timeline.widths, [3, 61, 6, 130]);
-            assert_eq!(timeline.cover(0..4), [2, 2, 1, 1]);
+            assert_eq!(timeline.cover(None, control).unwrap(), [2, 2, 1, 1]);
         }
     }
 }

@@ -1,45 +1,115 @@
-//! Bags of rows, each derived from a seed, and the rows that a bag may be scored on.
+//! Bags of rows, each derived from a seed.
 
+use super::chances::{BATCH, Chances};
 use super::sequential::Sequential;
 use crate::control::Control;
 use crate::error::{Result, ensure};
-use crate::memory::filled;
+use crate::memory::collected;
 use crate::random::Random;
-use crate::timeline::{MAX_LABELS, Spans, Timeline};
+use crate::timeline::{MAX_LABELS, Spans};
 
 pub const MAX_DRAWS: usize = 200_000_000;
 
+/// Weights set the chance of a draw. Weightless rows are taken out before anything else is done,
+/// so the draws are those of the data without them, and equal weights are as good as none.
 pub struct Bags {
     pub(crate) n_rows: usize,
     pub(crate) n_draws: usize,
+    /// The rows that have weight, if some have none. The fields below know only these.
+    kept: Option<Vec<u32>>,
+    chances: Chances,
     sequential: Option<Sequential>,
 }
 
 impl Bags {
-    pub fn uniform(n_rows: usize, n_draws: usize) -> Result<Self> {
+    pub fn uniform(
+        n_rows: usize,
+        n_draws: usize,
+        weights: Option<&[f64]>,
+        control: &Control,
+    ) -> Result<Self> {
+        Self::new(n_rows, n_draws, None, weights, control)
+    }
+
+    pub fn sequential(
+        spans: Spans,
+        n_draws: usize,
+        weights: Option<&[f64]>,
+        control: &Control,
+    ) -> Result<Self> {
+        Self::new(spans.len(), n_draws, Some(spans), weights, control)
+    }
+
+    fn new(
+        n_rows: usize,
+        n_draws: usize,
+        spans: Option<Spans>,
+        weights: Option<&[f64]>,
+        control: &Control,
+    ) -> Result<Self> {
         ensure!(
             (1..=MAX_LABELS).contains(&n_rows),
             "There must be from 1 to {MAX_LABELS} rows, not {n_rows}."
         );
         ensure!(n_draws <= MAX_DRAWS, "A bag holds at most {MAX_DRAWS} draws, not {n_draws}.");
-        Ok(Self { n_rows, n_draws, sequential: None })
+        let mut relative = None;
+        if let Some(weights) = weights {
+            ensure!(weights.len() == n_rows, "Every row needs a weight.");
+            let (least, most) = range_of(weights)?;
+            if least == 0.0 {
+                return Self::without_weightless(n_draws, spans, weights, control);
+            }
+            if least < most {
+                // With the largest at one, no total overflows or vanishes.
+                relative = Some(control.tabulate(n_rows, |row| weights[row] / most)?);
+            }
+        }
+        let mut chances = Chances::equal(n_rows);
+        if let Some(weights) = &relative {
+            chances.refill(n_rows, |row| weights[row], control)?;
+        }
+        let sequential = spans.map(|spans| Sequential::new(spans, relative.as_deref(), control));
+        Ok(Self { n_rows, n_draws, kept: None, chances, sequential: sequential.transpose()? })
     }
 
-    pub fn sequential(spans: Spans, n_draws: usize) -> Result<Self> {
-        let checked = Self::uniform(spans.len(), n_draws)?;
-        Ok(Self { sequential: Some(Sequential::new(spans)), ..checked })
+    fn without_weightless(
+        n_draws: usize,
+        spans: Option<Spans>,
+        weights: &[f64],
+        control: &Control,
+    ) -> Result<Self> {
+        let n_rows = weights.len();
+        let kept = collected((0..n_rows as u32).filter(|&row| weights[row as usize] > 0.0))?;
+        let weights = take(weights, &kept, control)?;
+        let bags = if let Some(spans) = spans {
+            let first = take(spans.first, &kept, control)?;
+            let last = take(spans.last, &kept, control)?;
+            let asset = spans.asset.map(|codes| take(codes, &kept, control)).transpose()?;
+            let spans = Spans::new(&first, &last, asset.as_deref())?;
+            Self::sequential(spans, n_draws, Some(&weights), control)?
+        } else {
+            Self::uniform(kept.len(), n_draws, Some(&weights), control)?
+        };
+        Ok(Self { n_rows, kept: Some(kept), ..bags })
     }
 
     /// The rows of one bag, in the order drawn.
     pub fn draw(&self, seed: u64, control: &Control) -> Result<Vec<u32>> {
         let mut random = Random::new(seed);
-        let mut draws = filled(0, self.n_draws)?;
+        let mut draws = control.tabulate(self.n_draws, |_| 0)?;
         if let Some(sequential) = &self.sequential {
-            sequential.draw(&mut random, &mut draws, control)?;
+            sequential.draw(&self.chances, &mut random, &mut draws, control)?;
         } else {
-            draws.fill_with(|| random.below(self.n_rows) as u32);
+            for block in control.blocks(self.n_draws) {
+                for batch in draws[block?].chunks_mut(BATCH) {
+                    self.chances.pick(&mut random, batch);
+                }
+            }
         }
-        Ok(draws)
+        match &self.kept {
+            Some(kept) => take(kept, &draws, control),
+            None => Ok(draws),
+        }
     }
 
     /// The distinct rows of one bag in ascending order, each with its number of draws.
@@ -47,15 +117,17 @@ impl Bags {
         let mut draws = self.draw(seed, control)?;
         // A small bag must not pay for a pass over all rows.
         if draws.len() < self.n_rows / 8 {
-            draws.sort_unstable();
+            control.sort(&mut draws)?;
             let repeats = draws.chunk_by(|a, b| a == b);
-            return Ok(repeats.map(|same| (same[0], same.len() as u32)).collect());
+            return collected(repeats.map(|same| (same[0], same.len() as u32)));
         }
-        let mut counts = vec![0u32; self.n_rows];
-        for &row in &draws {
-            counts[row as usize] += 1;
+        let mut counts = control.tabulate(self.n_rows, |_| 0u32)?;
+        for block in control.blocks(draws.len()) {
+            for &row in &draws[block?] {
+                counts[row as usize] += 1;
+            }
         }
-        let mut tally = vec![(0, 0); draws.len().min(self.n_rows) + 1];
+        let mut tally = control.tabulate(draws.len().min(self.n_rows) + 1, |_| (0, 0))?;
         let mut kept = 0;
         for (row, count) in counts.into_iter().enumerate() {
             tally[kept] = (row as u32, count);
@@ -66,34 +138,19 @@ impl Bags {
     }
 }
 
-/// Finds the rows whose spans overlap nothing in a bag.
-pub struct OutOfBag(Timeline);
+/// The least and the largest weight.
+fn range_of(weights: &[f64]) -> Result<(f64, f64)> {
+    // Floats of one sign sort as their bits do, with NaN and negative ones last. Adding zero
+    // turns -0 into 0.
+    let bits = weights.iter().map(|weight| (weight + 0.0).to_bits());
+    let (least, most) = bits.fold((u64::MAX, 0), |(low, high), w| (low.min(w), high.max(w)));
+    ensure!(
+        (1..=f64::MAX.to_bits()).contains(&most),
+        "Weights must be finite and not negative, and some weight must be positive."
+    );
+    Ok((f64::from_bits(least), f64::from_bits(most)))
+}
 
-impl OutOfBag {
-    pub fn new(spans: Spans) -> Self {
-        Self(Timeline::of_bars(spans))
-    }
-
-    pub fn rows(&self, bags: &Bags, seed: u64, control: &Control) -> Result<Vec<u32>> {
-        let timeline = &self.0;
-        ensure!(timeline.runs.len() == bags.n_rows, "Every row needs a span.");
-        let bag = bags.draw(seed, control)?;
-        let mut touched_before = timeline.cover(bag.into_iter().map(|row| row as usize));
-        touched_before.push(0);
-        let mut touched = 0;
-        for count in &mut touched_before {
-            let is_touched = *count > 0;
-            *count = touched;
-            touched += u32::from(is_touched);
-        }
-        let mut rows = vec![0; bags.n_rows];
-        let mut kept = 0;
-        for (row, run) in timeline.runs.iter().enumerate() {
-            rows[kept] = row as u32;
-            let is_free = touched_before[run.from as usize] == touched_before[run.to as usize];
-            kept += usize::from(is_free);
-        }
-        rows.truncate(kept);
-        Ok(rows)
-    }
+fn take<T: Copy>(items: &[T], rows: &[u32], control: &Control) -> Result<Vec<T>> {
+    control.tabulate(rows.len(), |index| items[rows[index] as usize])
 }

@@ -4,6 +4,9 @@
 
 use fearless_simd::{prelude::*, u32x16};
 
+use crate::control::Control;
+use crate::error::Result;
+use crate::memory::reserve;
 use crate::timeline::Run;
 
 const FAN: usize = 16;
@@ -21,14 +24,14 @@ pub(super) struct Counter {
 }
 
 impl Counter {
-    pub fn new(n_segments: usize) -> Self {
+    pub fn new(n_segments: usize, control: &Control) -> Result<Self> {
         let mut levels = Vec::new();
         let mut last = n_segments;
         while levels.is_empty() || last > 0 {
             last /= FAN;
-            levels.push(vec![Node([0; FAN]); last + 1]);
+            levels.push(control.tabulate(last + 1, |_| Node([0; FAN]))?);
         }
-        Self { levels }
+        Ok(Self { levels })
     }
 
     #[inline(always)]
@@ -59,13 +62,17 @@ impl Counter {
 
     /// Writes every count, in order. The last node's unused lanes come too.
     #[inline(always)]
-    pub fn read_all(&self, counts: &mut Vec<u32>) {
+    pub fn read_all(&self, counts: &mut Vec<u32>, control: &Control) -> Result<()> {
         counts.clear();
-        counts.reserve_exact(self.levels[0].len() * FAN);
-        for (index, node) in self.levels[0].iter().enumerate() {
-            let above = self.get((index * FAN) as u32).wrapping_sub(node.0[0]);
-            counts.extend_from_slice(&node.0.map(|lane| lane.wrapping_add(above)));
+        reserve(counts, self.levels[0].len() * FAN)?;
+        for block in control.blocks(self.levels[0].len()) {
+            for index in block? {
+                let node = &self.levels[0][index];
+                let above = self.get((index * FAN) as u32).wrapping_sub(node.0[0]);
+                counts.extend_from_slice(&node.0.map(|lane| lane.wrapping_add(above)));
+            }
         }
+        Ok(())
     }
 }
 
@@ -79,13 +86,14 @@ mod tests {
     use fearless_simd::{Level, dispatch};
 
     use super::*;
+    use crate::control::unwatched;
     use crate::random::Random;
 
     #[test]
     fn counts_equal_a_plain_array() {
         let mut random = Random::new(0);
         for n in [1, 15, 16, 17, 255, 256, 257, 5000] {
-            let (mut counter, mut plain) = (Counter::new(n), vec![0; n]);
+            let (mut counter, mut plain) = (Counter::new(n, &unwatched()).unwrap(), vec![0; n]);
             for _ in 0..300 {
                 let from = random.below(n);
                 let to = from + 1 + random.below(n - from);
@@ -96,7 +104,7 @@ mod tests {
                 }
             }
             let mut all = Vec::new();
-            counter.read_all(&mut all);
+            counter.read_all(&mut all, &unwatched()).unwrap();
             assert_eq!(all[..n], plain);
             assert!((0..n).all(|segment| counter.get(segment as u32) == plain[segment]));
         }
