@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PYO3_PYTHON := $(abspath $(BIN))/python
 
-.PHONY: example test test-lowest lint bench dist build
+.PHONY: example test test-lowest lint docs tutorial bench dist build
 .PRECIOUS: $(VENV)/.has-%
 
 example: build
@@ -21,14 +21,25 @@ test-lowest:
 lint: build $(VENV)/.has-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/python -m docs.tools.lint
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest spanlearn._core --mypy-config-file pyproject.toml
 	cargo fmt --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
-# finmlkit pins an old NumPy and pandas that its kernels do not need.
+# From scratch, because Sphinx cannot tell when a shared part of a docstring has changed.
+docs: build $(VENV)/.has-docs
+	rm -rf site docs/generated
+	$(BIN)/sphinx-build -q --fail-on-warning docs site
+	@echo "The manual is in site/index.html."
+
+# Runs the tutorial's code, and writes its outputs and pictures back.
+tutorial: build
+	$(BIN)/python -m docs.tools.tutorial
+
+# These two pin or pull in libraries that the timed code does not need.
 bench: build $(VENV)/.has-bench
-	$(BIN)/python -m pip install -q --no-deps finmlkit
+	$(BIN)/python -m pip install -q --no-deps finmlkit RiskLabAI
 	$(BIN)/python -m benches $(ARGS)
 
 # Zig links against an old glibc, which makes the wheel portable.

@@ -19,8 +19,8 @@ jobs:
           - { python: "3.11", command: make test-lowest }
           - { python: "3.13", command: make test }
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - run: ${{ matrix.command }}
@@ -35,20 +35,23 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist
           manylinux: "2014"
+      - name: Install the OpenMP library that LightGBM and XGBoost load
+        if: runner.os == 'macOS'
+        run: brew install libomp
       - name: Test the wheel
         run: |
           python -m pip install "pip>=25.1"
           python -m pip install --group test dist/*.whl
           python -m pytest -q -n auto tests
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.os }}
           path: dist
@@ -56,12 +59,12 @@ jobs:
   sdist:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
           args: --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist

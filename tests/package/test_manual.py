@@ -7,12 +7,11 @@ from pathlib import Path
 import pytest
 
 import spanlearn as sl
-from docs.make_reference import render
 
 ROOT = Path(__file__).parents[2]
 CODE = {
     page: re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 
 
@@ -28,12 +27,6 @@ def test_links_lead_somewhere():
     for page in CODE:
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
-
-
-def test_the_reference_is_that_of_the_docstrings():
-    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == render(), (
-        "run docs/make_reference.py"
-    )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Scripts that check the docstrings and keep the tutorial up to date."""

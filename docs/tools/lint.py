@@ -1,0 +1,24 @@
+"""Checks that every public docstring is complete. Usage: python -m docs.tools.lint"""
+
+import inspect
+import sys
+from typing import Any
+
+from numpydoc.validate import validate
+
+from docs.tools.public import public_members, public_names
+
+# numpydoc's codes. Everything has a summary, and its sections are known and in order.
+_ALWAYS = {"GL06", "GL07", "GL08", "SS01", "SS03"}
+# What is called also explains each parameter and its result, and has an example.
+_IF_CALLED = {"PR01", "PR02", "PR03", "PR04", "PR07", "PR10", "RT01", "RT03", "YD01", "EX01"}
+
+
+def faults(name: str, item: Any) -> list[str]:
+    checks = _ALWAYS | _IF_CALLED if inspect.isroutine(item) or inspect.isclass(item) else _ALWAYS
+    return [f"{name}: {fault}" for code, fault in validate(name)["errors"] if code in checks]
+
+
+if __name__ == "__main__":
+    items = public_names() | public_members()
+    sys.exit("\n".join(fault for pair in items.items() for fault in faults(*pair)) or None)
