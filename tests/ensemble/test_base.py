@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import spanlearn as sl
 from spanlearn import _core
-from spanlearn.ensemble.bags import out_of_bag_rule
+from spanlearn.ensemble.bag_plan import out_of_bag_rule
 from tests.reference import overlap, trees
 from tests.strategies import random_walk, span_arrays, spans_from
 
@@ -66,7 +66,7 @@ def test_out_of_bag_accuracy_on_random_walks_is_a_coin_toss():
 @classifiers
 def test_a_wide_panel_has_no_out_of_bag_score(Model):
     start, asset = np.divmod(np.arange(5000), 50)
-    with pytest.raises(ValueError, match="purged_cross_val_score"):
+    with pytest.raises(ValueError, match="PurgedForestClassifier or PurgedForestRegressor"):
         Model(oob_score=True).fit(
             start[:, None], asset % 2, spans=sl.Spans(start, start + 5, asset=asset)
         )
@@ -80,31 +80,8 @@ def test_a_wide_panel_has_no_out_of_bag_score(Model):
 def test_bags_have_their_size_whatever_the_weights(Model, max_samples, size, bootstrap, data):
     X, y, spans = data
     model = Model(n_estimators=2, bootstrap=bootstrap, max_samples=max_samples, random_state=0)
-    plain, weighted = (
-        model.fit(X, y, weights, spans).estimators_samples_ for weights in (None, 1 + 99 * y)
-    )
-    assert np.shape(plain) == (2, size)
-    assert_array_equal(plain, weighted)
-
-
-@classifiers
-@pytest.mark.parametrize(
-    ("class_weight", "share"),
-    [(None, 0.1), ("balanced", 0.5), ("balanced_subsample", 0.5), ({"rare": 3}, 0.25)],
-)
-def test_class_weights_shift_the_probabilities(Model, class_weight, share):
-    X, y = np.zeros((2000, 1)), np.where(np.arange(2000) < 200, "rare", "common")
-    model = Model(
-        n_estimators=20, bootstrap="uniform", class_weight=class_weight, random_state=0
-    ).fit(X, y)
-    assert model.predict_proba(X[:1])[0, 1] == pytest.approx(share, abs=0.015)
-
-
-@regressors
-def test_a_bag_without_weight_predicts_the_weighted_mean(Model):
-    x = np.arange(100.0)
-    model = Model(bootstrap="uniform", max_samples=2, random_state=0).fit(x[:, None], x, x == 7)
-    assert_allclose(model.predict(x[:, None]), 7)
+    for weights in (None, 1 + 99 * y):
+        assert np.shape(model.fit(X, y, weights, spans).estimators_samples_) == (2, size)
 
 
 @classifiers

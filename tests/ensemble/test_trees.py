@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import spanlearn as sl
+from spanlearn import _core
 from tests.reference import trees as reference
 from tests.strategies import randoms
 
@@ -15,17 +16,32 @@ CRITERIA = st.sampled_from(["gini", "entropy", "squared_error"])
 
 
 def one_tree(X, y, weights, criterion, **options):
-    """A fitted forest of one tree, and the weight that each row had in it."""
-    forest = (
-        sl.SequentialForestRegressor
-        if criterion == "squared_error"
-        else sl.SequentialForestClassifier
+    """A tree on exactly these weights, as boosting grows one, inside a forest that can predict."""
+    is_regression = criterion == "squared_error"
+    forest = sl.SequentialForestRegressor if is_regression else sl.SequentialForestClassifier
+    model = forest(1, bootstrap="uniform", max_depth=1).fit(X, y)
+    classes, codes = np.unique(y, return_inverse=True)
+    trainer = _core.Trainer(
+        _core.BinnedData(X.astype(float)),
+        _core.Target.values(y.astype(float))
+        if is_regression
+        else _core.Target.classes(codes.astype(np.uint32), len(classes)),
+        _core.TreeSettings(entropy=criterion == "entropy", **options),
     )
+    tree, _ = trainer.grow_tree(np.arange(len(y), dtype=np.uint32), weights, False, 0)
+    model._forest = trainer.assemble([tree], [1.0])
+    return model, weights
+
+
+def one_bagged_tree(X, y, weights, criterion, **options):
+    """A fitted forest of one tree, and the number of times that it drew each row."""
+    is_regression = criterion == "squared_error"
+    forest = sl.SequentialForestRegressor if is_regression else sl.SequentialForestClassifier
     model = forest(
         1, criterion=criterion, bootstrap="uniform", max_features=None, random_state=0, **options
     )
     model.fit(X, y, sample_weight=weights)
-    return model, weights * np.bincount(model.estimators_samples_[0], minlength=len(y))
+    return model, np.bincount(model.estimators_samples_[0], minlength=len(y)) * 1.0
 
 
 @given(
@@ -36,11 +52,14 @@ def one_tree(X, y, weights, criterion, **options):
     st.sampled_from([0, 0, 0.11]),
     st.sampled_from([2, 7]),
 )
-def test_every_node_is_the_twins(random, criterion, max_depth, min_leaf, min_fraction, min_split):
+@pytest.mark.parametrize("grow", [one_tree, one_bagged_tree])
+def test_every_node_is_the_twins(
+    grow, random, criterion, max_depth, min_leaf, min_fraction, min_split
+):
     n = random.integers(1, 50)
     X = random.integers(random.choice([2, 6, 200]), size=(n, random.integers(1, 7))).astype(float)
     X[random.random(X.shape) < random.choice([0, 0.2])] = np.nan
-    y = random.integers(random.choice([2, 3, 6]), size=n)
+    y = random.integers(random.choice([2, 3, 6, 40]), size=n)
     targets = y[:, None] if criterion == "squared_error" else y[:, None] == np.unique(y)
     options = {
         "max_depth": max_depth,
@@ -48,7 +67,7 @@ def test_every_node_is_the_twins(random, criterion, max_depth, min_leaf, min_fra
         "min_weight_fraction_leaf": min_fraction,
         "min_samples_split": min_split,
     }
-    model, weights = one_tree(X, y, random.uniform(0.1, 2, n), criterion, **options)
+    model, weights = grow(X, y, random.uniform(0.1, 2, n), criterion, **options)
     (tree,) = model.to_shap()["trees"]
     decreases = np.zeros(X.shape[1])
 

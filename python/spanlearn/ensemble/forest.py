@@ -2,9 +2,6 @@
 
 from typing import Any, ClassVar
 
-import numpy as np
-from sklearn.utils.validation import check_is_fitted
-
 from spanlearn import _core
 from spanlearn._inputs.scalars import (
     check_choice,
@@ -15,13 +12,13 @@ from spanlearn._inputs.scalars import (
     count_of_rows,
 )
 from spanlearn._parallel import n_threads, progress
-from spanlearn._trees import mean_importance
+from spanlearn._trees import NativeTrees, TreeModel
 from spanlearn._types import Array, Floats, RandomState
 from spanlearn.ensemble.base import Ensemble, EnsembleClassifier, EnsembleRegressor
 from spanlearn.evaluation.sample import Sample
 
 
-class Forest(Ensemble):
+class Forest(TreeModel, Ensemble):
     _is_native: ClassVar = True
     _criteria: ClassVar[tuple[str, ...]]
 
@@ -34,14 +31,33 @@ class Forest(Ensemble):
     max_bins: int
 
     def _fit_members(self, sample: Sample, bags: _core.Bags) -> None:
-        n_draws, seeds, threads = self._recipe.n_draws, self._recipe.seeds, n_threads(self.n_jobs)
-        learner = _core.Learner(
-            sample.X,
-            (sample.y, self.n_classes_) if hasattr(self, "classes_") else sample.y,
-            entropy=check_choice(self.criterion, "criterion", *self._criteria)
-            in ("entropy", "log_loss"),
+        seeds, threads = self._bag_plan.seeds, n_threads(self.n_jobs)
+        settings = self._settings(count_of_features(self.max_features, self.n_features_in_))
+        trainer = _core.Trainer(self._bin(sample.X), self._target(sample.y), settings)
+        with progress(self.verbose, len(seeds), "tree") as report:
+            self._forest = trainer.grow_forest(
+                bags, seeds, balance=self._balances_each_bag(), threads=threads, progress=report
+            )
+
+    def _bin(self, X: Array) -> _core.BinnedData:
+        return _core.BinnedData(
+            X,
+            weights=self._bag_plan.weights,
             max_bins=check_integer(self.max_bins, "max_bins", 2, 255),
-            max_features=count_of_features(self.max_features, self.n_features_in_),
+            threads=n_threads(self.n_jobs),
+        )
+
+    def _target(self, y: Array) -> _core.Target:
+        if hasattr(self, "classes_"):
+            return _core.Target.classes(y, len(self.classes_))
+        return _core.Target.values(y)
+
+    def _settings(self, max_features: int) -> _core.TreeSettings:
+        criterion = check_choice(self.criterion, "criterion", *self._criteria)
+        n_draws = self._bag_plan.n_draws
+        return _core.TreeSettings(
+            entropy=criterion in ("entropy", "log_loss"),
+            max_features=max_features,
             max_depth=check_depth(self.max_depth),
             min_samples_split=count_of_rows(
                 self.min_samples_split, "min_samples_split", n_draws, 2
@@ -50,13 +66,7 @@ class Forest(Ensemble):
             min_weight_fraction_leaf=check_number(
                 self.min_weight_fraction_leaf, "min_weight_fraction_leaf", 0, 0.5
             ),
-            threads=threads,
         )
-        weights = np.ones(len(sample.y)) if sample.weights is None else sample.weights
-        with progress(self.verbose, len(seeds), "tree") as report:
-            self._forest = learner.grow_forest(
-                bags, seeds, weights, self._balances_each_bag(), threads, report
-            )
 
     def _average(self, X: Any) -> Floats:
         # One row is not worth asking joblib about.
@@ -65,41 +75,13 @@ class Forest(Ensemble):
     def _sum_out_of_bag(
         self, X: Any, bags: _core.Bags, rule: _core.OutOfBag
     ) -> tuple[Floats, Array]:
-        return self._forest.out_of_bag(X, bags, self._recipe.seeds, rule, n_threads(self.n_jobs))
+        return self._forest.out_of_bag(X, bags, self._bag_plan.seeds, rule, n_threads(self.n_jobs))
 
     def _decreases(self) -> Floats:
         return self._forest.decreases()
 
-    @property
-    def feature_importances_(self) -> Floats:
-        """The mean of the trees' normalised impurity decreases."""
-        check_is_fitted(self)
-        return mean_importance(self._decreases())
-
-    def to_shap(self) -> dict[str, Any]:
-        """The trees in the dictionary form that `shap.TreeExplainer` accepts."""
-        check_is_fitted(self)
-        trees = []
-        for index in range(len(self._forest)):
-            left, missing, feature, threshold, values, cover = self._forest.describe(index)
-            trees.append(
-                {
-                    "children_left": left,
-                    "children_right": np.where(left < 0, -1, left + 1),
-                    "children_default": missing,
-                    "features": feature,
-                    "thresholds": threshold,
-                    "values": values.reshape(len(left), -1) / len(self._forest),
-                    "node_sample_weight": cover,
-                }
-            )
-        output = "probability" if hasattr(self, "classes_") else "raw_value"
-        return {
-            "trees": trees,
-            "tree_output": output,
-            "input_dtype": np.float64,
-            "internal_dtype": np.float64,
-        }
+    def __native_trees__(self) -> NativeTrees:
+        return NativeTrees(self, self._forest)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -3,29 +3,74 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::cuts::edges;
 use crate::control::Control;
 use crate::error::{Result, ensure};
 use crate::features::Features;
-use crate::memory::filled;
+use crate::memory::{collected, copied, filled};
+use crate::timeline::MAX_LABELS;
 
 pub const MAX_FEATURES: usize = u16::MAX as usize;
+pub(super) const BINS: usize = 256;
 /// The bin of NaN. Values use the bins below it.
 pub(super) const MISSING: u8 = u8::MAX;
 const ABREAST: usize = 8;
 const ROWS_PER_TILE: usize = 128;
 const CELLS_PER_TASK: usize = 1 << 17;
 
+/// Training features, binned once. It knows nothing of a target, or of the columns a tree uses.
+pub struct BinnedData {
+    pub(super) binner: Binner,
+    bins: Vec<u8>,
+}
+
+impl BinnedData {
+    /// Rows of zero weight get their bins, and have no say in where the edges lie.
+    pub fn new(
+        features: Features,
+        weights: Option<&[f64]>,
+        max_bins: usize,
+        control: &Control,
+    ) -> Result<Self> {
+        let binner = Binner::fit(features, weights, max_bins, control)?;
+        Ok(Self { bins: binner.transform(features, control)?, binner })
+    }
+
+    pub fn n_rows(&self) -> usize {
+        self.rows().n_rows()
+    }
+
+    pub fn n_features(&self) -> usize {
+        self.binner.n_features()
+    }
+
+    pub(super) fn rows(&self) -> BinnedRows<'_> {
+        self.binner.view(&self.bins)
+    }
+
+    /// A caller's choice of columns, checked.
+    pub(super) fn columns(&self, chosen: impl Iterator<Item = i64> + Clone) -> Result<Vec<u16>> {
+        let exists = |column| (0..self.n_features() as i64).contains(&column);
+        ensure!(
+            chosen.clone().next().is_some() && chosen.clone().all(exists),
+            "A tree needs one or more of the columns of X."
+        );
+        collected(chosen.map(|column| column as u16))
+    }
+
+    pub(super) fn all_columns(&self) -> Result<Vec<u16>> {
+        collected(0..self.n_features() as u16)
+    }
+}
+
 /// Binned rows, one after another.
 #[derive(Clone, Copy)]
-pub(super) struct Binned<'a> {
+pub(super) struct BinnedRows<'a> {
     pub bins: &'a [u8],
     pub n_features: usize,
 }
 
-impl Binned<'_> {
+impl BinnedRows<'_> {
     pub fn n_rows(&self) -> usize {
         self.bins.len() / self.n_features
     }
@@ -37,24 +82,19 @@ impl Binned<'_> {
 }
 
 /// One feature's edges, padded with infinity. A value's bin is the number of edges below it.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(from = "Vec<f64>", into = "Vec<f64>")]
-pub(super) struct Edges(pub [f64; 256]);
+#[derive(Clone, Copy)]
+pub(super) struct Edges(pub [f64; BINS]);
 
-impl From<Vec<f64>> for Edges {
-    fn from(edges: Vec<f64>) -> Self {
+impl Edges {
+    pub fn new(edges: &[f64]) -> Self {
         let edges = &edges[..edges.len().min(usize::from(MISSING) - 1)];
         Self(std::array::from_fn(|bin| edges.get(bin).copied().unwrap_or(f64::INFINITY)))
     }
-}
 
-impl From<Edges> for Vec<f64> {
-    fn from(edges: Edges) -> Self {
-        edges.0.into_iter().take_while(|&edge| edge < f64::INFINITY).collect()
+    pub fn finite(&self) -> &[f64] {
+        &self.0[..self.0.partition_point(|&edge| edge < f64::INFINITY)]
     }
-}
 
-impl Edges {
     /// Binary searches in step, each of fixed length and without a branch.
     #[inline(always)]
     fn bins(&self, values: &[f64; ABREAST]) -> [u8; ABREAST] {
@@ -80,34 +120,51 @@ impl Edges {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Binner {
     pub edges: Vec<Edges>,
 }
 
 impl Binner {
-    pub fn fit(features: Features, max_bins: usize, control: &Control) -> Result<Self> {
+    fn fit(
+        features: Features,
+        weights: Option<&[f64]>,
+        max_bins: usize,
+        control: &Control,
+    ) -> Result<Self> {
         let (n_rows, n_features) = (features.n_rows(), features.n_features());
         ensure!(
             (1..=MAX_FEATURES).contains(&n_features),
             "Trees take from 1 to {MAX_FEATURES} features, and X has {n_features}."
         );
-        let edges = control.map(0..n_features, 10 * n_rows * n_features, |feature| {
+        ensure!((1..=MAX_LABELS).contains(&n_rows), "X must have from 1 to {MAX_LABELS} rows.");
+        ensure!(weights.is_none_or(|weights| weights.len() == n_rows), "Every row needs a weight.");
+        ensure!((2..=MISSING.into()).contains(&max_bins), "max_bins must be 2 to 255.");
+        let mut all_edges = filled(Edges::new(&[]), n_features)?;
+        let tasks = all_edges.iter_mut().enumerate();
+        control.map(tasks, 10 * n_rows * n_features, |(feature, found)| {
             let mut values = filled(0.0, n_rows)?;
             features.read_column(feature, 0..n_rows, &mut values);
+            for (value, &weight) in values.iter_mut().zip(weights.unwrap_or_default()) {
+                *value = if weight > 0.0 { *value } else { f64::NAN };
+            }
             values.retain(|value| value.is_finite());
             sort(&mut values);
-            Ok(edges(&values, max_bins).into())
+            *found = Edges::new(&edges(&values, max_bins));
+            Ok(())
         })?;
-        Ok(Self { edges })
+        Ok(Self { edges: all_edges })
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self { edges: copied(&self.edges)? })
     }
 
     pub fn n_features(&self) -> usize {
         self.edges.len()
     }
 
-    pub fn view<'a>(&self, bins: &'a [u8]) -> Binned<'a> {
-        Binned { bins, n_features: self.n_features() }
+    pub fn view<'a>(&self, bins: &'a [u8]) -> BinnedRows<'a> {
+        BinnedRows { bins, n_features: self.n_features() }
     }
 
     pub fn transform(&self, features: Features, control: &Control) -> Result<Vec<u8>> {

@@ -4,8 +4,12 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
 
+use super::binning::BINS;
+use super::leaves::LeafValues;
 use super::splitting::{Split, Splitter};
-use super::statistics::{BINS, ClassWeights, Entry, LANES, Pair, PairCells, Variance};
+use super::statistics::{ClassWeights, Entry, LANES, Pair, PairCells, Variance};
+use crate::error::Result;
+use crate::memory::filled;
 
 pub(super) struct Summary {
     pub weight: f64,
@@ -16,6 +20,8 @@ pub(super) struct Summary {
 pub(super) trait Criterion {
     type Target: Copy + Default;
 
+    /// The number of values in a leaf.
+    fn width(&self) -> usize;
     fn summarise(&mut self, entries: &[Entry<Self::Target>]) -> Summary;
     fn split<S: Simd>(
         &mut self,
@@ -23,8 +29,8 @@ pub(super) trait Criterion {
         splitter: &mut Splitter,
         entries: &[Entry<Self::Target>],
     ) -> Option<Split>;
-    /// Returns the node's row of `values`, adding it if need be.
-    fn leaf(&mut self, values: &mut Vec<f64>) -> u32;
+    /// Returns the node's slot in `leaves`, adding it if need be.
+    fn leaf(&mut self, leaves: &mut LeafValues) -> Result<u32>;
 }
 
 pub(super) struct Regression {
@@ -45,6 +51,10 @@ impl Regression {
 
 impl Criterion for Regression {
     type Target = f64;
+
+    fn width(&self) -> usize {
+        1
+    }
 
     #[inline(always)]
     fn summarise(&mut self, entries: &[Entry<f64>]) -> Summary {
@@ -72,9 +82,8 @@ impl Criterion for Regression {
     }
 
     #[inline(always)]
-    fn leaf(&mut self, values: &mut Vec<f64>) -> u32 {
-        values.push((self.pivot + self.offset) * self.unit);
-        values.len() as u32 - 1
+    fn leaf(&mut self, leaves: &mut LeafValues) -> Result<u32> {
+        leaves.push([(0, (self.pivot + self.offset) * self.unit)].into_iter())
     }
 }
 
@@ -94,29 +103,26 @@ pub(super) struct Classification {
 }
 
 impl Classification {
-    pub fn new(n_classes: usize, entropy: bool) -> Self {
+    pub fn new(n_classes: usize, entropy: bool) -> Result<Self> {
         let vectors = if n_classes > 2 || entropy { n_classes.div_ceil(4) } else { 0 };
-        Self {
+        Ok(Self {
             entropy,
             weight: 0.0,
-            class_weights: vec![0.0; n_classes],
-            present: vec![0; n_classes],
+            class_weights: filled(0.0, n_classes)?,
+            present: filled(0, n_classes)?,
             n_present: 0,
-            pure_slots: vec![None; n_classes],
+            pure_slots: filled(None, n_classes)?,
             pair_cells: [[Pair([0.0; 2]); BINS]; LANES],
-            places: vec![0; n_classes],
-            shares: vec![[0.0; 4]; vectors],
-            cells: vec![[0.0; 4]; LANES * BINS * vectors],
-            left: vec![[0.0; 4]; vectors],
-        }
+            places: filled(0, n_classes)?,
+            shares: filled([0.0; 4], vectors)?,
+            cells: filled([0.0; 4], LANES * BINS * vectors)?,
+            left: filled([0.0; 4], vectors)?,
+        })
     }
-}
 
-impl Criterion for Classification {
-    type Target = u32;
-
+    /// Sums the weight of each class, and lists the classes that have any.
     #[inline(always)]
-    fn summarise(&mut self, entries: &[Entry<u32>]) -> Summary {
+    fn count_classes(&mut self, entries: &[Entry<u32>]) {
         if let [first, second] = self.class_weights.as_mut_slice() {
             // Sums in registers do not wait for each other's stores.
             let mut sums = [0.0; 2];
@@ -131,14 +137,47 @@ impl Criterion for Classification {
                 self.class_weights[entry.target as usize] += entry.weight;
             }
         }
-        let (mut weight, mut n_present) = (0.0, 0);
+        let mut n_present = 0;
         for (class, &class_weight) in self.class_weights.iter().enumerate() {
-            weight += class_weight;
             self.present[n_present] = class as u32;
             n_present += usize::from(class_weight > 0.0);
         }
-        (self.weight, self.n_present) = (weight, n_present);
-        Summary { weight, is_pure: n_present == 1 }
+        self.n_present = n_present;
+    }
+
+    /// The same for a node with far fewer rows than there are classes, without visiting them all.
+    fn count_few_classes(&mut self, entries: &[Entry<u32>]) {
+        for &class in &self.present[..self.n_present] {
+            self.class_weights[class as usize] = 0.0;
+        }
+        self.n_present = 0;
+        for entry in entries {
+            let class_weight = &mut self.class_weights[entry.target as usize];
+            self.present[self.n_present] = entry.target;
+            self.n_present += usize::from(*class_weight == 0.0);
+            *class_weight += entry.weight;
+        }
+        self.present[..self.n_present].sort_unstable();
+    }
+}
+
+impl Criterion for Classification {
+    type Target = u32;
+
+    fn width(&self) -> usize {
+        self.class_weights.len()
+    }
+
+    #[inline(always)]
+    fn summarise(&mut self, entries: &[Entry<u32>]) -> Summary {
+        if 16 * entries.len() < self.class_weights.len() {
+            self.count_few_classes(entries);
+        } else {
+            self.count_classes(entries);
+        }
+        let present = self.present[..self.n_present].iter();
+        self.weight = present.map(|&class| self.class_weights[class as usize]).sum();
+        Summary { weight: self.weight, is_pure: self.n_present == 1 }
     }
 
     #[inline(always)]
@@ -175,14 +214,14 @@ impl Criterion for Classification {
     }
 
     #[inline(always)]
-    fn leaf(&mut self, values: &mut Vec<f64>) -> u32 {
-        let mut add_row = || {
-            values.extend(self.class_weights.iter().map(|weight| weight / self.weight));
-            (values.len() / self.class_weights.len() - 1) as u32
-        };
-        if self.n_present > 1 {
-            return add_row();
-        }
-        *self.pure_slots[self.present[0] as usize].get_or_insert_with(add_row)
+    fn leaf(&mut self, leaves: &mut LeafValues) -> Result<u32> {
+        let present = &self.present[..self.n_present];
+        let classes = present.iter().map(|&class| class as usize);
+        let shares = classes.map(|class| (class, self.class_weights[class] / self.weight));
+        let &[class] = present else { return leaves.push(shares) };
+        Ok(match &mut self.pure_slots[class as usize] {
+            Some(slot) => *slot,
+            unused => *unused.insert(leaves.push(shares)?),
+        })
     }
 }

@@ -1,19 +1,15 @@
 //! Trees that vote.
 
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
-use super::binning::{Binner, MAX_FEATURES};
-use super::learner::MAX_CLASSES;
-use super::predictor::{Descent, add_leaves, leaves_of_row};
-use super::statistics::BINS;
-use super::tree::{Description, Tree};
+use super::binning::{BINS, Binner};
+use super::predictor::{Descent, leaves_of_row, values_of};
+use super::tree::Tree;
 use crate::control::Control;
 use crate::error::{Error, Result, ensure};
 use crate::features::Features;
-use crate::memory::filled;
+use crate::memory::{copied, filled, with_capacity};
 use crate::sampling::{Bags, OutOfBag};
-use crate::state::Stored;
 
 /// A block of rows this large stays in cache while every tree passes over it.
 const BLOCK_BYTES: usize = 1 << 22;
@@ -21,7 +17,6 @@ const FEW_ROWS: usize = 6;
 /// Roughly the steps that one row takes in one tree.
 pub(super) const DESCENT_WORK: usize = 10;
 
-#[derive(Serialize, Deserialize)]
 pub struct Forest {
     pub(super) binner: Binner,
     /// Values per leaf: the number of classes, or 1.
@@ -31,6 +26,27 @@ pub struct Forest {
 }
 
 impl Forest {
+    pub(super) fn new(
+        binner: Binner,
+        width: usize,
+        trees: Vec<Tree>,
+        votes: Vec<f64>,
+    ) -> Result<Self> {
+        ensure!(!trees.is_empty() && trees.len() == votes.len(), "Every tree needs a vote.");
+        let n_features = binner.n_features();
+        let fits = |tree: &Tree| tree.leaves.width == width && tree.decrease.len() == n_features;
+        ensure!(trees.iter().all(fits), "A tree was grown on other data.");
+        Ok(Self { binner, width, trees, votes })
+    }
+
+    pub fn votes(&self) -> &[f64] {
+        &self.votes
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     pub fn n_trees(&self) -> usize {
         self.trees.len()
     }
@@ -42,9 +58,13 @@ impl Forest {
             return self.predict_bins(&bins, control);
         }
         // A single feature allows only so many different rows.
-        let by_bin = self.predict_bins(&(0..=u8::MAX).collect::<Vec<_>>(), control)?;
-        let shape = (bins.len(), self.width);
-        Ok(Array2::from_shape_fn(shape, |(row, k)| by_bin[(bins[row].into(), k)]))
+        let every_bin: [u8; BINS] = std::array::from_fn(|bin| bin as u8);
+        let by_bin = self.predict_bins(&every_bin, control)?;
+        let mut values = with_capacity(bins.len() * self.width)?;
+        for &bin in &bins {
+            values.extend(by_bin.row(bin.into()));
+        }
+        Ok(Array2::from_shape_vec((bins.len(), self.width), values)?)
     }
 
     fn predict_bins(&self, bins: &[u8], control: &Control) -> Result<Array2<f64>> {
@@ -53,8 +73,8 @@ impl Forest {
         let mut sums = filled(0.0, n_rows * width)?;
         if n_rows <= FEW_ROWS {
             for (bins, sums) in bins.chunks(n_features).zip(sums.chunks_mut(width)) {
-                for ((tree, &vote), leaf) in self.voters().zip(leaves_of_row(&self.trees, bins)) {
-                    add_leaves(tree, vote, &[leaf], width, sums);
+                for ((tree, &vote), leaf) in self.voters().zip(leaves_of_row(&self.trees, bins)?) {
+                    tree.add_leaves(&[leaf], vote, sums);
                 }
             }
         } else {
@@ -64,7 +84,7 @@ impl Forest {
             control.map(blocks, DESCENT_WORK * n_rows * self.trees.len(), |(bins, sums)| {
                 let mut descent = Descent::default();
                 self.voters().try_for_each(|(tree, &vote)| {
-                    descent.add_values(tree, vote, self.binner.view(bins), width, sums);
+                    descent.add_values(tree, vote, self.binner.view(bins), sums)?;
                     control.check()
                 })
             })?;
@@ -91,17 +111,15 @@ impl Forest {
     /// One tree's values for rows from `bin`.
     pub fn tree_values(&self, index: usize, bins: &[u8]) -> Result<Array2<f64>> {
         ensure!(bins.len().is_multiple_of(self.binner.n_features()), "A row is cut short.");
-        let rows = self.binner.view(bins);
-        let mut values = filled(0.0, rows.n_rows() * self.width)?;
-        Descent::default().add_values(self.tree(index)?, 1.0, rows, self.width, &mut values);
-        Ok(Array2::from_shape_vec((rows.n_rows(), self.width), values)?)
+        values_of(self.tree(index)?, self.binner.view(bins))
     }
 
     /// For each training row, the summed values of the trees that may vote on it, and their number.
     pub fn out_of_bag(
         &self,
         features: Features,
-        (bags, seeds): (&Bags, &[u64]),
+        bags: &Bags,
+        seeds: &[u64],
         out_of_bag: &OutOfBag,
         control: &Control,
     ) -> Result<(Array2<f64>, Vec<u32>)> {
@@ -109,26 +127,20 @@ impl Forest {
         ensure!(n_rows == bags.n_rows && seeds.len() == self.trees.len(), "These are other bags.");
         let bins = self.bin(features, control)?;
         let binned = self.binner.view(&bins);
-        let (mut sums, mut n_votes) = (filled(0.0, n_rows * width)?, vec![0; n_rows]);
+        let (mut sums, mut n_votes) = (filled(0.0, n_rows * width)?, filled(0, n_rows)?);
         // Trees go in waves, to bound memory, and are summed in order, whatever the threads.
         let wave = 8 * control.threads();
         for (trees, seeds) in self.trees.chunks(wave).zip(seeds.chunks(wave)) {
             let work = DESCENT_WORK * n_rows * trees.len();
-            let ballots = control.map(trees.iter().zip(seeds), work, |(tree, &seed)| {
+            let reached = control.map(trees.iter().zip(seeds), work, |(tree, &seed)| {
                 let rows = out_of_bag.rows(bags, seed, control)?;
                 let bin = |id: u32, feature| binned.get(rows[id as usize], feature);
-                let leaves = Descent::default().leaves(tree, rows.len(), bin).to_vec();
+                let leaves = copied(Descent::default().leaves(tree, rows.len(), bin)?)?;
                 Ok((tree, rows, leaves))
             })?;
-            for (tree, rows, leaves) in ballots {
+            for (tree, rows, leaves) in reached {
                 for (row, leaf) in rows.into_iter().zip(leaves) {
-                    add_leaves(
-                        tree,
-                        1.0,
-                        &[leaf],
-                        width,
-                        &mut sums[row as usize * width..][..width],
-                    );
+                    tree.add_leaves(&[leaf], 1.0, &mut sums[row as usize * width..]);
                     n_votes[row as usize] += 1;
                 }
             }
@@ -137,29 +149,16 @@ impl Forest {
     }
 
     /// The impurity that each tree removed with each feature.
-    pub fn decreases(&self) -> Array2<f64> {
+    pub fn decreases(&self) -> Result<Array2<f64>> {
         let shape = (self.trees.len(), self.binner.n_features());
-        Array2::from_shape_fn(shape, |(tree, feature)| self.trees[tree].decrease[feature])
+        let mut decreases = with_capacity(shape.0 * shape.1)?;
+        for tree in &self.trees {
+            decreases.extend_from_slice(&tree.decrease);
+        }
+        Ok(Array2::from_shape_vec(shape, decreases)?)
     }
 
-    pub fn describe(&self, index: usize) -> Result<Description> {
-        Ok(self.tree(index)?.describe(&self.binner, self.width))
-    }
-
-    fn tree(&self, index: usize) -> Result<&Tree> {
+    pub(super) fn tree(&self, index: usize) -> Result<&Tree> {
         self.trees.get(index).ok_or_else(|| Error::Invalid(format!("There is no tree {index}.")))
-    }
-}
-
-impl Stored for Forest {
-    fn is_sound(&self) -> bool {
-        let n_features = self.binner.n_features();
-        (1..=MAX_FEATURES).contains(&n_features)
-            && (1..=MAX_CLASSES).contains(&self.width)
-            && self.binner.edges.iter().all(|edges| edges.0.is_sorted())
-            && !self.trees.is_empty()
-            && self.votes.len() == self.trees.len()
-            && self.votes.iter().all(|&vote| vote > 0.0 && vote.is_finite())
-            && self.trees.iter().all(|tree| tree.is_sound(n_features, self.width))
     }
 }

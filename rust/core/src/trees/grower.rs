@@ -4,14 +4,15 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::binning::Binned;
+use super::binning::BinnedRows;
 use super::criterion::Criterion;
-use super::learner::Settings;
+use super::settings::Settings;
 use super::splitting::Splitter;
 use super::statistics::Entry;
 use super::tree::{Node, Tree};
 use crate::control::Control;
 use crate::error::Result;
+use crate::memory::{filled, push};
 use crate::random::Random;
 
 const CELLS_PER_CHECK: usize = 1 << 22;
@@ -25,7 +26,9 @@ struct Pending {
 }
 
 pub(super) struct Grower<'a> {
-    pub binned: Binned<'a>,
+    pub rows: BinnedRows<'a>,
+    /// The features that the tree may split on.
+    pub columns: &'a [u16],
     pub settings: &'a Settings,
     pub control: &'a Control<'a>,
 }
@@ -49,19 +52,14 @@ impl Grower<'_> {
         mut even: Vec<Entry<C::Target>>,
         random: Random,
     ) -> Result<Tree> {
-        let Self { binned, settings, control } = *self;
+        let Self { rows, columns, settings, control } = *self;
         let total_weight: f64 = even.iter().map(|entry| entry.weight).sum();
         let min_weight = settings.min_weight_fraction_leaf * total_weight;
-        let min_rows = settings.min_samples_split.max(settings.min_samples_leaf.saturating_mul(2));
-        let mut splitter = Splitter::new(binned, settings, min_weight, random);
-        let mut odd = vec![Entry::default(); even.len()];
-        let mut tree = Tree {
-            nodes: vec![Node::leaf(0)],
-            slots: vec![0],
-            values: Vec::new(),
-            cover: vec![0.0],
-            decrease: vec![0.0; binned.n_features],
-        };
+        let min_rows = settings.min_rows_to_split();
+        let offered = settings.max_features.min(columns.len());
+        let mut splitter = Splitter::new(rows, columns, settings, even.len(), min_weight, random)?;
+        let mut odd = filled(Entry::default(), even.len())?;
+        let mut tree = Tree::new(rows.n_features, criterion.width())?;
         let mut pending = vec![Pending { node: 0, from: 0, to: even.len(), depth: 0 }];
         let mut unchecked = 0;
 
@@ -69,7 +67,7 @@ impl Grower<'_> {
             let (source, target) =
                 if depth % 2 == 0 { (&even, &mut odd) } else { (&odd, &mut even) };
             let entries = &source[from..to];
-            unchecked += (entries.len() + 16) * settings.max_features;
+            unchecked += (entries.len() + 16) * offered;
             if unchecked > CELLS_PER_CHECK {
                 unchecked = 0;
                 control.check()?;
@@ -82,12 +80,12 @@ impl Grower<'_> {
             let split =
                 if may_split { criterion.split(simd, &mut splitter, entries) } else { None };
             let Some(split) = split else {
-                tree.slots[node as usize] = criterion.leaf(&mut tree.values);
+                tree.slots[node as usize] = criterion.leaf(&mut tree.leaves)?;
                 tree.cover[node as usize] = (summary.weight / total_weight) as f32;
                 continue;
             };
 
-            let child = tree.nodes.len() as u32;
+            let child = tree.add_children()?;
             let rule =
                 |missing_left| Node::split(child, split.feature, split.last_left_bin, missing_left);
             let test = rule(split.missing_left == Some(true));
@@ -100,17 +98,12 @@ impl Grower<'_> {
             // With nothing to learn from, missing values follow the majority.
             let missing_left = split.missing_left.unwrap_or(2 * n_left > entries.len());
             tree.nodes[node as usize] = rule(missing_left);
-            tree.nodes.extend([Node::leaf(child), Node::leaf(child + 1)]);
-            tree.slots.extend([0; 2]);
-            tree.cover.extend([0.0; 2]);
             tree.decrease[usize::from(split.feature)] += split.gain / total_weight;
-            pending.push(Pending { node: child + 1, from: from + n_left, to, depth: depth + 1 });
-            pending.push(Pending { node: child, from, to: from + n_left, depth: depth + 1 });
+            let (middle, depth) = (from + n_left, depth + 1);
+            push(&mut pending, Pending { node: child + 1, from: middle, to, depth })?;
+            push(&mut pending, Pending { node: child, from, to: middle, depth })?;
         }
-        tree.nodes.shrink_to_fit();
-        tree.slots.shrink_to_fit();
-        tree.values.shrink_to_fit();
-        tree.cover.shrink_to_fit();
+        tree.shrink_to_fit();
         Ok(tree)
     }
 }

@@ -1,18 +1,32 @@
-//! One tree learner, for forests, importance and boosting.
+//! Decision trees on binned features, for forests, importance and boosting.
+//!
+//! Imports run one way. The data (`binning`, `target`, `settings`) and the fitted model (`tree`,
+//! `forest`) come first. `statistics`, `splitting`, `criterion`, `grower` and `trainer` each build
+//! on those before them to grow a model, and the other modules read a fitted one.
 
 mod binning;
 mod criterion;
 mod cuts;
+mod description;
 mod forest;
 mod grower;
-mod learner;
+mod leaves;
 mod permutation;
 mod predictor;
+pub mod purged;
+mod record;
+mod settings;
 mod splitting;
 mod statistics;
+mod target;
+mod trainer;
 mod tree;
 
+pub use binning::BinnedData;
+pub use description::Description;
 pub use forest::Forest;
-pub use learner::{Learner, Settings, Target};
 pub use permutation::MAX_GROUPS;
-pub use tree::{Description, Tree};
+pub use settings::Settings;
+pub use target::Target;
+pub use trainer::{Bagging, Trainer};
+pub use tree::Tree;

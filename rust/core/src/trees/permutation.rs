@@ -9,7 +9,7 @@ use std::hint::select_unpredictable;
 use ndarray::Array3;
 
 use super::forest::{DESCENT_WORK, Forest};
-use super::predictor::{Walker, add_leaves, descend};
+use super::predictor::{Walker, descend};
 use super::tree::Tree;
 use crate::control::Control;
 use crate::error::{Result, ensure};
@@ -27,10 +27,12 @@ impl Forest {
         bins: &[u8],
         donors: &[u32],
         groups: &[i64],
+        n_groups: Option<usize>,
         control: &Control,
     ) -> Result<Array3<f64>> {
         let (n_rows, n_features) = (donors.len(), self.binner.n_features());
-        let n_groups = groups.iter().max().map_or(0, |&last| last.saturating_add(1) as usize);
+        let used = groups.iter().max().map_or(0, |&last| last.saturating_add(1) as usize);
+        let n_groups = n_groups.unwrap_or(0).max(used);
         ensure!(
             groups.len() == n_features && (1..=MAX_GROUPS).contains(&n_groups),
             "Every feature needs one of at most {MAX_GROUPS} groups."
@@ -54,7 +56,7 @@ impl Forest {
                 block.find_leaves(tree, n_groups);
                 for (leaves, sums) in block.leaves.chunks(MAX_GROUPS).zip(sums.chunks_mut(row_size))
                 {
-                    add_leaves(tree, vote, leaves, self.width, sums);
+                    tree.add_leaves(leaves, vote, sums);
                 }
                 control.check()?;
             }

@@ -1,7 +1,11 @@
 //! Sends binned rows down a tree, many at once so that their memory reads overlap.
 
-use super::binning::Binned;
+use ndarray::Array2;
+
+use super::binning::BinnedRows;
 use super::tree::{Node, Tree};
+use crate::error::Result;
+use crate::memory::{filled, reserve, resize};
 
 const ABREAST: usize = 8;
 const STEPS_PER_ROUND: usize = 4;
@@ -47,24 +51,6 @@ pub(super) fn descend(
     }
 }
 
-/// Adds `vote` times each leaf's value to the matching row of `sums`.
-#[inline(always)]
-pub(super) fn add_leaves(tree: &Tree, vote: f64, leaves: &[u32], width: usize, sums: &mut [f64]) {
-    let mut add = |width: usize| {
-        for (sums, &leaf) in sums.chunks_exact_mut(width).zip(leaves) {
-            for (sum, value) in sums.iter_mut().zip(tree.value(leaf, width)) {
-                *sum += vote * value;
-            }
-        }
-    };
-    // Constant widths unroll.
-    match width {
-        1 => add(1),
-        2 => add(2),
-        _ => add(width),
-    }
-}
-
 /// Buffers that one thread reuses from tree to tree.
 #[derive(Default)]
 pub(super) struct Descent {
@@ -75,34 +61,49 @@ pub(super) struct Descent {
 impl Descent {
     /// The leaf that each of `n` rows reaches.
     #[inline(always)]
-    pub fn leaves(&mut self, tree: &Tree, n: usize, bin: impl Fn(u32, usize) -> u8) -> &[u32] {
+    pub fn leaves(
+        &mut self,
+        tree: &Tree,
+        n: usize,
+        bin: impl Fn(u32, usize) -> u8,
+    ) -> Result<&[u32]> {
         self.walkers.clear();
+        reserve(&mut self.walkers, n)?;
         self.walkers.extend((0..n as u32).map(|id| Walker { node: 0, id }));
-        self.leaves.resize(n, 0);
+        resize(&mut self.leaves, n, 0)?;
         descend(&tree.nodes, &mut self.walkers, &mut self.leaves, bin);
-        &self.leaves
+        Ok(&self.leaves)
     }
 
+    /// Adds `vote` times the tree's values for each row to the matching row of `sums`.
     pub fn add_values(
         &mut self,
         tree: &Tree,
         vote: f64,
-        rows: Binned,
-        width: usize,
+        rows: BinnedRows,
         sums: &mut [f64],
-    ) {
+    ) -> Result<()> {
         let passes = rows.bins.chunks(ROWS_PER_PASS * rows.n_features);
-        for (bins, sums) in passes.zip(sums.chunks_mut(ROWS_PER_PASS * width)) {
-            let rows = Binned { bins, ..rows };
-            let leaves = self.leaves(tree, rows.n_rows(), |row, feature| rows.get(row, feature));
-            add_leaves(tree, vote, leaves, width, sums);
+        for (bins, sums) in passes.zip(sums.chunks_mut(ROWS_PER_PASS * tree.leaves.width)) {
+            let rows = BinnedRows { bins, ..rows };
+            let leaves = self.leaves(tree, rows.n_rows(), |row, feature| rows.get(row, feature))?;
+            tree.add_leaves(leaves, vote, sums);
         }
+        Ok(())
     }
 }
 
+/// One tree's values for each row.
+pub(super) fn values_of(tree: &Tree, rows: BinnedRows) -> Result<Array2<f64>> {
+    let shape = (rows.n_rows(), tree.leaves.width);
+    let mut values = filled(0.0, shape.0 * shape.1)?;
+    Descent::default().add_values(tree, 1.0, rows, &mut values)?;
+    Ok(Array2::from_shape_vec(shape, values)?)
+}
+
 /// The leaf that one row reaches in each tree. Here it is the trees that go abreast.
-pub(super) fn leaves_of_row(trees: &[Tree], bins: &[u8]) -> Vec<u32> {
-    let mut leaves = vec![0; trees.len()];
+pub(super) fn leaves_of_row(trees: &[Tree], bins: &[u8]) -> Result<Vec<u32>> {
+    let mut leaves = filled(0, trees.len())?;
     for (trees, leaves) in trees.chunks(2 * ABREAST).zip(leaves.chunks_mut(2 * ABREAST)) {
         let mut arrived = false;
         while !arrived {
@@ -114,5 +115,5 @@ pub(super) fn leaves_of_row(trees: &[Tree], bins: &[u8]) -> Vec<u32> {
             }
         }
     }
-    leaves
+    Ok(leaves)
 }

@@ -1,12 +1,37 @@
 //! Finds a node's best split.
+//!
+//! Take a node of five rows, each of weight 1, whose mean target is 3, and one offered feature:
+//!
+//! ```text
+//! bin          7    2    7    9    2
+//! target       4    1    5    4    1
+//! residual     1   -2    2    1   -2
+//! ```
+//!
+//! `gather` copies the rows' bins, `fill` sums weights and residuals by bin, and `list_bins` finds
+//! the bins that hold a row. `sweep` then moves those to the left side one by one. If the left side
+//! has weight L and summed residual S, and the right side has weight R, the split removes
+//! S² (L + R) / (L R) of squared error:
+//!
+//! ```text
+//! bin   weight   residual      L    S    R    gain
+//!   2        2         -4      2   -4    3    13.3
+//!   7        2          3      4   -1    1    1.25
+//!   9        1          1
+//! ```
+//!
+//! So bin 2 goes left, and the empty bins 3 and 4 go with it, being nearer to it than to bin 7.
+//! If the node has missing values there are two sweeps: with their bin first, and with it last.
 
 use std::hint::select_unpredictable;
 
 use fearless_simd::{prelude::*, u8x64};
 
-use super::binning::{Binned, MISSING};
-use super::learner::Settings;
-use super::statistics::{BINS, Entry, LANES, Statistic};
+use super::binning::{BINS, BinnedRows, MISSING};
+use super::settings::Settings;
+use super::statistics::{Entry, LANES, Statistic};
+use crate::error::Result;
+use crate::memory::{copied, filled};
 use crate::random::Random;
 
 #[derive(Clone, Copy, Default)]
@@ -27,9 +52,9 @@ const POSITION: Rank = 0xff;
 const ROWS_PER_BLOCK: usize = 256;
 
 pub(super) struct Splitter<'a> {
-    binned: Binned<'a>,
+    binned: BinnedRows<'a>,
     random: Random,
-    /// All features. Those offered to a node are shuffled to the front.
+    /// The tree's features. Those offered to a node are shuffled to the front.
     features: Vec<u16>,
     max_features: usize,
     gathered: Vec<[u8; LANES]>,
@@ -44,19 +69,28 @@ pub(super) struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    pub fn new(binned: Binned<'a>, settings: &Settings, min_weight: f64, random: Random) -> Self {
-        Self {
+    /// `n_rows` and `min_weight` are the rows in the root, and the least weight of a leaf.
+    pub fn new(
+        binned: BinnedRows<'a>,
+        columns: &[u16],
+        settings: &Settings,
+        n_rows: usize,
+        min_weight: f64,
+        random: Random,
+    ) -> Result<Self> {
+        let max_features = settings.max_features.clamp(1, columns.len());
+        Ok(Self {
             binned,
             random,
-            features: (0..binned.n_features as u16).collect(),
-            max_features: settings.max_features.clamp(1, binned.n_features),
-            gathered: Vec::new(),
+            features: copied(columns)?,
+            max_features,
+            gathered: filled([0; LANES], n_rows * max_features.div_ceil(LANES))?,
             min_rows: settings.min_samples_leaf.min(u32::MAX as usize) as u32,
             min_weight,
             occupied: [[0; BINS]; LANES],
             counts: [[0; BINS]; LANES],
             order: [0; 2 * BINS],
-        }
+        })
     }
 
     /// Tries `max_features` features, and more only until one varies within the node.
@@ -241,16 +275,12 @@ impl<'a> Splitter<'a> {
 /// This is the only pass that reads the rows. In a loop of their own, their cache misses overlap.
 #[inline(never)]
 fn gather<T>(
-    binned: Binned,
+    binned: BinnedRows,
     entries: &[Entry<T>],
     features: &[u16],
-    gathered: &mut Vec<[u8; LANES]>,
+    gathered: &mut [[u8; LANES]],
 ) {
-    let Binned { bins, n_features } = binned;
-    let size = entries.len() * features.len().div_ceil(LANES);
-    if gathered.len() < size {
-        gathered.resize(size, [0; LANES]);
-    }
+    let BinnedRows { bins, n_features } = binned;
     for (block, rows) in entries.chunks(ROWS_PER_BLOCK).enumerate() {
         for (group, features) in features.chunks(LANES).enumerate() {
             let features: [usize; LANES] =

@@ -5,9 +5,10 @@
 
 use fearless_simd::{f64x2, f64x4, prelude::*};
 
+use super::binning::BINS;
+
 /// The features whose histograms one pass over a node's rows fills.
 pub(super) const LANES: usize = 4;
-pub(super) const BINS: usize = 256;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry<T> {

@@ -1,11 +1,12 @@
 //! A fitted tree.
 
-use serde::{Deserialize, Serialize};
-
-use super::binning::{Binner, MISSING};
+use super::binning::MISSING;
+use super::leaves::LeafValues;
+use crate::error::Result;
+use crate::memory::{copied, filled, reserve};
 
 /// Eight bytes, stepped through without a branch. A leaf is its own child.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 #[repr(C, align(8))]
 pub(super) struct Node {
     /// The left child. The right one follows it.
@@ -31,6 +32,14 @@ impl Node {
         self.threshold == u8::MAX
     }
 
+    pub fn last_left_bin(self) -> u8 {
+        self.threshold - self.shift
+    }
+
+    pub fn missing_left(self) -> bool {
+        !self.goes_right(MISSING)
+    }
+
     #[inline(always)]
     pub fn goes_right(self, bin: u8) -> bool {
         bin.wrapping_add(self.shift) > self.threshold
@@ -42,96 +51,76 @@ impl Node {
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+/// Node 0 is the root, and children come after their parent.
 pub struct Tree {
     pub(super) nodes: Vec<Node>,
-    /// For each leaf node, its row of `values`. The pure leaves of a class share one row.
+    /// For each leaf node, its row of `leaves`. The pure leaves of a class share one row.
     pub(super) slots: Vec<u32>,
-    /// Class shares, or the mean target.
-    pub(super) values: Vec<f64>,
+    pub(super) leaves: LeafValues,
     /// For each leaf node, its share of the training weight.
     pub(super) cover: Vec<f32>,
     /// For each feature, the weighted impurity that its splits removed.
     pub(super) decrease: Vec<f64>,
 }
 
-/// A tree in the users' units, a node to an entry. Leaves have -1 for children and feature.
-#[derive(Default)]
-pub struct Description {
-    pub left: Vec<i64>,
-    pub missing: Vec<i64>,
-    pub feature: Vec<i64>,
-    pub threshold: Vec<f64>,
-    pub values: Vec<f64>,
-    pub cover: Vec<f64>,
-}
-
 impl Tree {
+    /// A root that has yet to be split or given its value.
+    pub(super) fn new(n_features: usize, width: usize) -> Result<Self> {
+        Ok(Self {
+            nodes: filled(Node::leaf(0), 1)?,
+            slots: filled(0, 1)?,
+            leaves: LeafValues::new(width)?,
+            cover: filled(0.0, 1)?,
+            decrease: filled(0.0, n_features)?,
+        })
+    }
+
+    /// Adds two nodes for a split to point to, and returns the left one.
     #[inline(always)]
-    pub(super) fn value(&self, leaf: u32, width: usize) -> &[f64] {
-        &self.values[self.slots[leaf as usize] as usize * width..][..width]
+    pub(super) fn add_children(&mut self) -> Result<u32> {
+        let child = self.nodes.len() as u32;
+        reserve(&mut self.nodes, 2)?;
+        reserve(&mut self.slots, 2)?;
+        reserve(&mut self.cover, 2)?;
+        self.nodes.extend([Node::leaf(child), Node::leaf(child + 1)]);
+        self.slots.extend([0; 2]);
+        self.cover.extend([0.0; 2]);
+        Ok(child)
     }
 
-    /// Makes each leaf vote wholly for its likeliest class, the first one on a tie.
-    pub(super) fn harden(&mut self, width: usize) {
-        for shares in self.values.chunks_exact_mut(width) {
-            let best =
-                (0..width).fold(0, |best, k| if shares[k] > shares[best] { k } else { best });
-            shares.fill(0.0);
-            shares[best] = 1.0;
-        }
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.nodes.shrink_to_fit();
+        self.slots.shrink_to_fit();
+        self.leaves.values.shrink_to_fit();
+        self.cover.shrink_to_fit();
     }
 
-    pub(super) fn describe(&self, binner: &Binner, width: usize) -> Description {
-        let n = self.nodes.len();
-        let mut out = Description {
-            left: vec![-1; n],
-            missing: vec![-1; n],
-            feature: vec![-1; n],
-            threshold: vec![0.0; n],
-            values: vec![0.0; n * width],
-            cover: vec![0.0; n],
-        };
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self {
+            nodes: copied(&self.nodes)?,
+            slots: copied(&self.slots)?,
+            leaves: self.leaves.try_clone()?,
+            cover: copied(&self.cover)?,
+            decrease: copied(&self.decrease)?,
+        })
+    }
+
+    /// Adds `vote` times each leaf's values to the matching row of `sums`.
+    #[inline(always)]
+    pub(super) fn add_leaves(&self, leaves: &[u32], vote: f64, sums: &mut [f64]) {
+        self.leaves.add_to(leaves.iter().map(|&leaf| self.slots[leaf as usize]), vote, sums);
+    }
+
+    /// Every node's share of the training weight, which is never zero.
+    pub(super) fn covers(&self) -> Result<Vec<f64>> {
+        let mut covers = filled(0.0, self.nodes.len())?;
         for (index, node) in self.nodes.iter().enumerate().rev() {
-            if node.is_leaf() {
-                out.values[index * width..][..width]
-                    .copy_from_slice(self.value(index as u32, width));
-                out.cover[index] = f64::from(self.cover[index].max(f32::MIN_POSITIVE));
-                continue;
-            }
-            let (left, right) = (node.child as usize, node.child as usize + 1);
-            let edges = &binner.edges[usize::from(node.feature)];
-            out.left[index] = left as i64;
-            out.missing[index] = i64::from(node.next(MISSING));
-            out.feature[index] = i64::from(node.feature);
-            out.threshold[index] = edges.0[usize::from(node.threshold - node.shift)];
-            out.cover[index] = out.cover[left] + out.cover[right];
-            let right_share = out.cover[right] / out.cover[index];
-            for k in 0..width {
-                let (a, b) = (out.values[left * width + k], out.values[right * width + k]);
-                out.values[index * width + k] = a + (b - a) * right_share;
-            }
+            covers[index] = if node.is_leaf() {
+                f64::from(self.cover[index].max(f32::MIN_POSITIVE))
+            } else {
+                covers[node.child as usize] + covers[node.child as usize + 1]
+            };
         }
-        out
-    }
-
-    /// Whether every descent ends, at a leaf that has a value.
-    pub(super) fn is_sound(&self, n_features: usize, width: usize) -> bool {
-        let n = self.nodes.len();
-        let node_is_sound = |(index, node): (usize, &Node)| {
-            let child = node.child as usize;
-            usize::from(node.feature) < n_features
-                && node.shift <= node.threshold.min(1)
-                && if node.is_leaf() {
-                    child == index && (self.slots[index] as usize) < self.values.len() / width
-                } else {
-                    child > index && child + 1 < n
-                }
-        };
-        n > 0
-            && [self.slots.len(), self.cover.len()] == [n; 2]
-            && self.decrease.len() == n_features
-            && self.values.iter().chain(&self.decrease).all(|value| value.is_finite())
-            && self.nodes.iter().enumerate().all(node_is_sound)
+        Ok(covers)
     }
 }

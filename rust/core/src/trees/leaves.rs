@@ -1,0 +1,137 @@
+//! The values in a tree's leaves.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::memory::{copied, filled, push, reserve, resize};
+
+/// With more classes than this, a leaf lists only those that it holds. A full table would grow
+/// with the square of the number of classes.
+const MOST_DENSE_CLASSES: usize = 16;
+
+/// A table with `width` columns, whose rows are called slots.
+pub(super) struct LeafValues {
+    pub width: usize,
+    /// Class shares or mean targets, slot after slot.
+    pub values: Vec<f64>,
+    /// `None` if every slot has all `width` values.
+    pub sparse: Option<SparseIndex>,
+}
+
+pub(super) struct SparseIndex {
+    /// Where each slot starts in `values`, and then where the last one ends.
+    pub starts: Vec<usize>,
+    /// The class of each value.
+    pub classes: Vec<u16>,
+}
+
+impl SparseIndex {
+    #[inline(always)]
+    fn range(&self, slot: u32) -> Range<usize> {
+        self.starts[slot as usize]..self.starts[slot as usize + 1]
+    }
+}
+
+impl LeafValues {
+    pub fn new(width: usize) -> Result<Self> {
+        let sparse = SparseIndex { starts: filled(0, 1)?, classes: Vec::new() };
+        let sparse = (width > MOST_DENSE_CLASSES).then_some(sparse);
+        Ok(Self { width, values: Vec::new(), sparse })
+    }
+
+    pub fn n_slots(&self) -> usize {
+        match &self.sparse {
+            Some(index) => index.starts.len() - 1,
+            None => self.values.len() / self.width,
+        }
+    }
+
+    /// Adds a slot from its columns and their values, in ascending order. The rest are zero.
+    #[inline(always)]
+    pub fn push(&mut self, cells: impl ExactSizeIterator<Item = (usize, f64)>) -> Result<u32> {
+        let start = self.values.len();
+        if let Some(index) = &mut self.sparse {
+            reserve(&mut self.values, cells.len())?;
+            reserve(&mut index.classes, cells.len())?;
+            for (class, value) in cells {
+                index.classes.push(class as u16);
+                self.values.push(value);
+            }
+            push(&mut index.starts, self.values.len())?;
+        } else {
+            resize(&mut self.values, start + self.width, 0.0)?;
+            for (column, value) in cells {
+                self.values[start + column] = value;
+            }
+        }
+        Ok(self.n_slots() as u32 - 1)
+    }
+
+    /// Adds `factor` times each slot's values to the matching row of `sums`.
+    #[inline(always)]
+    pub fn add_to(&self, slots: impl Iterator<Item = u32>, factor: f64, sums: &mut [f64]) {
+        // Constant widths unroll.
+        match (&self.sparse, self.width) {
+            (None, 1) => self.add_dense(1, slots, factor, sums),
+            (None, 2) => self.add_dense(2, slots, factor, sums),
+            (None, width) => self.add_dense(width, slots, factor, sums),
+            (Some(index), width) => {
+                for (sums, slot) in sums.chunks_exact_mut(width).zip(slots) {
+                    for cell in index.range(slot) {
+                        sums[usize::from(index.classes[cell])] += factor * self.values[cell];
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_dense(
+        &self,
+        width: usize,
+        slots: impl Iterator<Item = u32>,
+        factor: f64,
+        sums: &mut [f64],
+    ) {
+        for (sums, slot) in sums.chunks_exact_mut(width).zip(slots) {
+            for (sum, value) in sums.iter_mut().zip(&self.values[slot as usize * width..][..width])
+            {
+                *sum += factor * value;
+            }
+        }
+    }
+
+    /// Makes each slot vote wholly for its likeliest class, the first one on a tie.
+    pub fn harden(&mut self) {
+        for slot in 0..self.n_slots() {
+            let dense = slot * self.width..(slot + 1) * self.width;
+            let cells = self.sparse.as_ref().map_or(dense, |index| index.range(slot as u32));
+            let shares = &mut self.values[cells];
+            let likelier = |best: usize, k: usize| if shares[k] > shares[best] { k } else { best };
+            let best = (0..shares.len()).fold(0, likelier);
+            shares.fill(0.0);
+            shares[best] = 1.0;
+        }
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        let sparse = match &self.sparse {
+            Some(SparseIndex { starts, classes }) => {
+                Some(SparseIndex { starts: copied(starts)?, classes: copied(classes)? })
+            }
+            None => None,
+        };
+        Ok(Self { width: self.width, values: copied(&self.values)?, sparse })
+    }
+
+    pub fn is_sound(&self) -> bool {
+        let index_is_sound = |SparseIndex { starts, classes }: &SparseIndex| {
+            starts.is_sorted()
+                && starts.last() == Some(&self.values.len())
+                && classes.len() == self.values.len()
+                && classes.iter().all(|&class| usize::from(class) < self.width)
+        };
+        self.values.iter().all(|value| value.is_finite())
+            && self.sparse.as_ref().is_none_or(index_is_sound)
+    }
+}

@@ -1,0 +1,1 @@
+//! Forests whose trees each leave out a purged stretch of time.
