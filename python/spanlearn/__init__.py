@@ -8,6 +8,10 @@ from spanlearn.boosting.rusboost import RUSBoostClassifier
 from spanlearn.ensemble.bagging import SequentialBaggingClassifier, SequentialBaggingRegressor
 from spanlearn.ensemble.forest import SequentialForestClassifier, SequentialForestRegressor
 from spanlearn.evaluation.cross_validation import purged_cross_val_predict, purged_cross_val_score
+from spanlearn.evidence.information import information_coefficient
+from spanlearn.evidence.mean import mean_test
+from spanlearn.evidence.results import InformationCoefficient, MeanTest, SkillTest
+from spanlearn.evidence.skill import skill_test
 from spanlearn.importance.clusters import cluster_features
 from spanlearn.importance.mda import mean_decrease_accuracy
 from spanlearn.importance.mdi import mean_decrease_impurity
@@ -29,7 +33,9 @@ __version__ = VERSION
 __all__ = [
     "AdaBoostM1Classifier",
     "CombinatorialPurgedKFold",
+    "InformationCoefficient",
     "Labels",
+    "MeanTest",
     "PurgedKFold",
     "PurgedWalkForward",
     "RUSBoostClassifier",
@@ -39,6 +45,7 @@ __all__ = [
     "SequentialBootstrapSampler",
     "SequentialForestClassifier",
     "SequentialForestRegressor",
+    "SkillTest",
     "Spans",
     "Study",
     "average_uniqueness",
@@ -50,14 +57,17 @@ __all__ = [
     "geometric_mean_score",
     "geometric_mean_scorer",
     "indicator_matrix",
+    "information_coefficient",
     "mean_decrease_accuracy",
     "mean_decrease_impurity",
+    "mean_test",
     "prequential_predict",
     "purged_cross_val_predict",
     "purged_cross_val_score",
     "return_attribution",
     "sequential_bootstrap",
     "single_feature_importance",
+    "skill_test",
     "study",
     "time_decay",
     "triple_barrier",

@@ -38,6 +38,22 @@ SHARED = {
             A number of `PurgedKFold` folds, or a splitter. One from another library is used as
             it is, without purging.
     """,
+    "scoring": """
+        scoring : str or scorer, optional
+            Any scikit-learn scorer, or "rank_ic" for the mean rank correlation within the dates
+            of a panel. The default is negative log loss for a classifier, and R² for a regressor.
+    """,
+    "n_repeats": """
+        n_repeats : int, default=1
+            How many shuffles of each feature to average in each fold.
+    """,
+    "importances": """
+        DataFrame
+            A row for each feature or cluster. `mean` and `stderr` are those of the measure over
+            the folds. `p_value` is one-sided, and `p_adjusted` is corrected for the number of
+            rows by Holm's method. Both are 1 where no test is possible: if few labels are
+            independent, or if the folds are not purged.
+    """,
     "params": """
         params : dict, optional
             Other arguments for the estimator's `fit`. Those with an entry for each label are cut

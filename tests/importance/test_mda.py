@@ -90,7 +90,9 @@ def test_every_fold_counts_with_its_weights(relative, data):
         sl.purged_cross_val_score(LogisticRegression(), X, y, spans=spans, sample_weight=weights),
     )
     assert_allclose(
-        found, np.c_[drops.mean(axis=0), drops.std(axis=0, ddof=1) / np.sqrt(5)], atol=1e-12
+        found[["mean", "stderr"]],
+        np.c_[drops.mean(axis=0), drops.std(axis=0, ddof=1) / np.sqrt(5)],
+        atol=1e-12,
     )
 
 

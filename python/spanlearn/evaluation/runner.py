@@ -1,7 +1,8 @@
-"""An estimator, its data, its folds and its score: the set-up of every cross-validated call."""
+"""An estimator, its data and its folds: the set-up of every cross-validated call."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from sklearn.model_selection import check_cv
@@ -9,28 +10,72 @@ from sklearn.model_selection import check_cv
 from spanlearn._inputs.scalars import is_integer
 from spanlearn._inputs.targets import read_classes
 from spanlearn._parallel import run_tasks
-from spanlearn._types import Ints
+from spanlearn._types import Array, Ints
 from spanlearn.evaluation.fitting import Fitter
+from spanlearn.evaluation.forecasts import Answer
 from spanlearn.evaluation.sample import Sample
 from spanlearn.evaluation.scoring import Scorer
 from spanlearn.validation.splitters import PurgedKFold, PurgedSplitter
 
-_Result = TypeVar("_Result")
+_Result_co = TypeVar("_Result_co", covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    train: Ints
+    test: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What all the tasks of a run share, and a cluster is sent once."""
+
+    estimator: Any
+    fitter: Fitter
+    sample: Sample
+    classes: Array | None
+
+    def training_rows(self, fold: Fold, columns: Ints | None = None) -> Sample:
+        return self.sample.take(fold.train, columns, spans=self.fitter.takes_spans)
+
+    def fit(self, fold: Fold, columns: Ints | None = None) -> Any:
+        return self.fitter.fit(self.training_rows(fold, columns))
+
+    def answer(self, model: Any, rows: Ints, columns: Ints | None = None) -> Answer:
+        return Answer(model, self.sample.features(rows, columns), self.classes)
+
+    def __sizeof__(self) -> int:
+        # joblib sends an argument to a Dask cluster just once only if it looks large.
+        return self.sample.__sizeof__()
+
+
+class Task(Protocol[_Result_co]):
+    """One piece of work, usually on one fold, that may run in another process."""
+
+    def __call__(self, problem: Problem) -> _Result_co: ...
 
 
 class Experiment:
     def __init__(
         self, estimator: Any, sample: Sample, cv: Any, n_jobs: int | None, verbose: int
     ) -> None:
+        fitter = Fitter(estimator, weighted=sample.weights is not None)
         self.sample = sample
-        self.fitter = Fitter(estimator, weighted=sample.weights is not None)
-        self.classes = read_classes(sample.y, None)[0] if self.fitter.is_classifier else None
+        self.classes = read_classes(sample.y, None)[0] if fitter.is_classifier else None
+        self.problem = Problem(estimator, fitter, sample, self.classes)
         if cv is None or is_integer(cv):
             cv = PurgedKFold() if cv is None else PurgedKFold(cv)
         if isinstance(cv, str | bytes):
             raise TypeError(f"cv must be a number of folds or a splitter, not {cv!r}.")
         self.cv = check_cv(cv)
-        self.n_folds: int = self.cv.get_n_splits(sample.X, sample.y)
+        self.is_purged = isinstance(self.cv, PurgedSplitter)
+        if self.is_purged:
+            self.n_folds: int = self.cv.get_n_splits(spans=sample.spans)
+        else:
+            # Kept, because an unseeded splitter would give other folds each time it is asked.
+            folds = self.cv.split(sample.X, sample.y)
+            self._folds = [Fold(*map(self._read_rows, fold)) for fold in folds]
+            self.n_folds = len(self._folds)
         if not self.n_folds:
             raise ValueError("cv gives no folds.")
         self._n_jobs, self._verbose = n_jobs, verbose
@@ -40,11 +85,10 @@ class Experiment:
         default = "r2" if self.classes is None else for_classes
         return Scorer(default if scoring is None else scoring, self.classes)
 
-    def folds(self) -> Iterator[tuple[Ints, Ints]]:
-        if isinstance(self.cv, PurgedSplitter):
-            return self.cv.split(self.sample.X, spans=self.sample.spans)
-        folds = self.cv.split(self.sample.X, self.sample.y)
-        return ((self._read_rows(train), self._read_rows(test)) for train, test in folds)
+    def folds(self) -> Iterator[Fold]:
+        if not self.is_purged:
+            return iter(self._folds)
+        return (Fold(*fold) for fold in self.cv.split(None, spans=self.sample.spans))
 
     def _read_rows(self, rows: Any) -> Ints:
         try:
@@ -55,36 +99,18 @@ class Experiment:
             raise ValueError("cv must give pairs of row positions, with neither of them empty.")
         return positions
 
-    def run(
-        self, task: Callable[..., _Result], arguments: Iterable[tuple[Any, ...]], per_fold: int = 1
-    ) -> Iterator[_Result]:
-        """Call `task(fitter, sample, *args)` for each of the arguments, through joblib."""
+    def run(self, tasks: Iterable[Task[_Result_co]], per_fold: int = 1) -> Iterator[_Result_co]:
+        """The tasks' results, in order, through joblib."""
         return run_tasks(
-            task,
-            ((self.fitter, self.sample, *args) for args in arguments),
+            _perform,
+            ((task, self.problem) for task in tasks),
             total=self.n_folds * per_fold,
-            unit="fit",
+            unit="task",
             n_jobs=self._n_jobs,
             verbose=self._verbose,
-            threads=self.fitter.is_native,
+            threads=self.problem.fitter.is_native,
         )
 
 
-def fit_fold(
-    fitter: Fitter, sample: Sample, train: Ints, test: Ints, columns: Ints | None = None
-) -> tuple[Any, Sample]:
-    """The fitted model and the test rows."""
-    model = fitter.fit(sample.take(train, columns, spans=fitter.takes_spans))
-    return model, sample.take(test, columns, spans=False)
-
-
-def score_fold(
-    fitter: Fitter,
-    sample: Sample,
-    train: Ints,
-    test: Ints,
-    scorer: Scorer,
-    columns: Ints | None = None,
-) -> float:
-    model, tested = fit_fold(fitter, sample, train, test, columns)
-    return scorer.on(tested)(model, tested.X)
+def _perform(task: Task[_Result_co], problem: Problem) -> _Result_co:
+    return task(problem)

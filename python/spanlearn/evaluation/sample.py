@@ -27,23 +27,24 @@ class Sample:
         weights = read_weights(sample_weight, len(spans))
         return cls(X, read_target(y, len(spans)), weights, spans, params)
 
-    def take(self, rows: Array, columns: Array | None = None, *, spans: bool = True) -> "Sample":
+    def features(self, rows: Array, columns: Array | None = None) -> Any:
         X = self.X
-        if columns is not None and hasattr(X, "iloc"):
-            X = X.iloc[:, columns].take(rows)
-        elif columns is not None:
-            # The cheaper cut goes first.
-            few_columns = len(columns) * X.shape[0] < len(rows) * X.shape[1]
-            X = take_rows(X[:, columns], rows) if few_columns else take_rows(X, rows)[:, columns]
-        else:
-            X = take_rows(X, rows)
+        if columns is None:
+            return take_rows(X, rows)
+        if hasattr(X, "iloc"):
+            return X.iloc[:, columns].take(rows)
+        # The cheaper cut goes first.
+        few_columns = len(columns) * X.shape[0] < len(rows) * X.shape[1]
+        return take_rows(X[:, columns], rows) if few_columns else take_rows(X, rows)[:, columns]
+
+    def take(self, rows: Array, columns: Array | None = None, *, spans: bool = True) -> "Sample":
         weights = None if self.weights is None else self.weights[rows]
         params = {
             name: take_rows(as_indexable(value, name), rows) if self._has_rows(value) else value
             for name, value in self.params.items()
         }
         chosen = self.spans[rows] if spans and self.spans else None
-        return Sample(X, self.y[rows], weights, chosen, params)
+        return Sample(self.features(rows, columns), self.y[rows], weights, chosen, params)
 
     def _has_rows(self, value: Any) -> bool:
         shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())

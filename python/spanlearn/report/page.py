@@ -1,89 +1,57 @@
 """A study as HTML, with no script and nothing to fetch."""
 
+from collections.abc import Iterable
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-SCORE_NAMES = {
-    "purged": "purged folds",
-    "shuffled": "shuffled k-fold (leaks)",
-    "baseline": "no-skill baseline",
-    "gain": "purged minus baseline",
-}
+from spanlearn.report import charts, words
+
 _MEANINGS = {
     "MDI": "share of the impurity removed, in sample",
     "MDA": "drop in the purged score when shuffled",
-    "SFI": "purged score alone; bars start at the baseline",
+    "SFI": "purged score alone",
 }
 # Every rule is scoped, because a notebook puts this into its own page.
 _STYLE = """
-.spanlearn { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: auto; }
+.spanlearn { font: 15px/1.45 system-ui, sans-serif; max-width: 1200px; margin: auto; }
 .spanlearn h2 { font-size: 1.1em; margin: 1.5em 0 .4em; }
-.spanlearn .verdict { padding: .7em 1em; border-left: 4px solid #d55e00; background: #d55e0018; }
+.spanlearn p { margin: .3em 0; overflow-wrap: anywhere; }
+.spanlearn .verdict { padding: .5em 1em; border-left: 4px solid #d55e00; background: #d55e0018; }
 .spanlearn .verdict.good { border-color: #009e73; background: #009e7318; }
-.spanlearn .wide { overflow-x: auto; }
-.spanlearn .wide table { width: 100%; }
+.spanlearn .pair { display: flex; flex-wrap: wrap; column-gap: 3em; }
+.spanlearn .pair > section { flex: 1 1 420px; min-width: 0; }
+.spanlearn section { overflow-x: auto; }
 .spanlearn table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 .spanlearn th, .spanlearn td { padding: .2em .6em; border-bottom: 1px solid #8883; }
 .spanlearn th { text-align: left; vertical-align: top; }
-.spanlearn tbody th { font-weight: 400; min-width: 9em; }
-.spanlearn tbody th { white-space: pre-wrap; overflow-wrap: anywhere; }
+.spanlearn tbody th { font-weight: 400; vertical-align: middle; }
+.spanlearn tbody th { white-space: pre-wrap; overflow-wrap: break-word; max-width: 22em; }
+.spanlearn .passes { font-weight: 600; background: #009e7318; }
 .spanlearn small { display: block; font-weight: 400; opacity: .7; }
 .spanlearn td { text-align: right; white-space: nowrap; font-size: .9em; }
-.spanlearn svg { display: block; width: 130px; height: 14px; }
+.spanlearn svg { display: block; }
+.spanlearn .bar { width: 100px; height: 14px; }
+.spanlearn .push { width: 120px; height: 36px; }
+.spanlearn .chart { width: 100%; max-width: 620px; font-size: 12px; }
 """
 
 
-def figures(table: pd.DataFrame) -> list[str]:
-    return [f"{mean:.4f} ± {stderr:.4f}" for mean, stderr in table.to_numpy()]
-
-
-def _bars(table: pd.DataFrame, origin: float) -> list[str]:
-    """A bar from the origin with an error whisker for each row, all on one scale."""
-    mean, stderr = table.to_numpy().T
-    stderr = np.where(np.isfinite(stderr), stderr, 0.0)
-    points = np.array([np.full(len(mean), origin), mean, mean - stderr, mean + stderr])
-    points = 1 + 128 * (points - points.min()) / (np.ptp(points) or 1.0)
-    return [
-        f'<svg aria-hidden="true"><rect x="{min(zero, end):.1f}" y="2" '
-        f'width="{abs(end - zero):.1f}" height="10" '
-        f'fill="{"#56b4e9" if end >= zero else "#e69f00"}"/>'
-        f'<path d="M{low:.1f} 7H{high:.1f}M{zero:.1f} 0V14" stroke="currentColor"/></svg>'
-        for zero, end, low, high in points.T
+def fragment(study: Any) -> str:
+    verdict = "".join(f"<p>{escape(finding)}</p>" for finding in words.findings(study))
+    parts = [
+        f'<div class="verdict{" good" if study.beats_baseline else ""}">{verdict}</div>',
+        _data(study),
+        _pair(_evidence(study), _deciles(study)),
+        _features(study),
+        _pair(_effects(study), _folds(study)),
+        _pair(_scores(study), _classes(study)),
     ]
-
-
-def _rows(names: pd.Index, columns: list[list[str]]) -> str:
-    rows = (
-        f"<tr><th>{escape(str(name))}</th>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
-        for name, *cells in zip(names, *columns, strict=True)
-    )
-    return "<tbody>" + "\n".join(rows) + "</tbody>"
-
-
-def fragment(
-    verdict: str,
-    is_good: bool,
-    overlap: str,
-    scoring: str,
-    scores: pd.DataFrame,
-    importance: pd.DataFrame,
-) -> str:
-    headings, columns = "", []
-    for measure in importance.columns.unique(0):
-        origin = scores.loc["baseline", "mean"] if measure == "SFI" else 0.0
-        headings += f'<th colspan="2">{measure}<small>{_MEANINGS[measure]}</small></th>'
-        columns += [_bars(importance[measure], origin), figures(importance[measure])]
     # The two "ignore" classes keep a notebook's MathJax away from dollar signs in names.
-    return f"""<div class="spanlearn tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>
-<p class="verdict{" good" if is_good else ""}">{escape(verdict)}</p>
-<h2>Overlap</h2><p>{escape(overlap)}</p>
-<h2>Scores<small>{escape(scoring)}: mean ± standard error over folds. Higher is better.</small></h2>
-<table>{_rows(scores.index.map(SCORE_NAMES), [figures(scores)])}</table>
-<h2>Importance<small>In order of MDA.</small></h2>
-<div class="wide"><table><thead><tr><th>Feature</th>{headings}</tr></thead>
-{_rows(importance.index, columns)}</table></div></div>"""
+    opening = f'<div class="spanlearn tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>'
+    return "\n".join([opening, *parts, "</div>"])
 
 
 def document(body: str) -> str:
@@ -93,3 +61,128 @@ def document(body: str) -> str:
 <meta name="color-scheme" content="light dark"></head>
 <body style="margin: 1.5em">{body}</body></html>
 """
+
+
+def _section(title: str, note: str, content: str) -> str:
+    return f"<section><h2>{title}<small>{escape(note)}</small></h2>{content}</section>"
+
+
+def _pair(*sections: str) -> str:
+    return f'<div class="pair">{"".join(sections)}</div>'
+
+
+def _table(
+    headings: str, names: Iterable[Any], columns: list[list[str]], marked: Iterable[Any] = ()
+) -> str:
+    """The names are users' text, and everything else is HTML."""
+    passed = set(marked)
+    rows = (
+        ('<tr class="passes">' if name in passed else "<tr>")
+        + f"<th>{escape(str(name))}</th>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
+        for name, *cells in zip(names, *columns, strict=True)
+    )
+    body = "\n".join(rows)
+    return f"<table><thead><tr>{headings}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def _headings(*titles: str) -> str:
+    return "".join(f"<th>{title}</th>" for title in titles)
+
+
+def _data(study: Any) -> str:
+    about, lines = study.about, []
+    if about is not None:
+        assets = "One asset" if about["assets"] == 1 else f"{about['assets']:,} assets"
+        dates = f"from {charts.moment(about['start'])} to {charts.moment(about['end'])}"
+        lines = [f"{about['model']}, on {study.n_folds} folds.", f"{assets}, {dates}."]
+    if study.classes is not None:
+        shares = (f"{share:.1%} are {name}" for name, share in study.classes["share"].items())
+        lines[-1] += f" Of the labels, {', '.join(shares)}."
+    content = "".join(f"<p>{escape(line)}</p>" for line in (*lines, words.overlap(study)))
+    return _section("Model and data", "", content)
+
+
+def _evidence(study: Any) -> str:
+    if study.evidence is None:
+        return ""
+    note = (
+        "The running total, in standard errors. A line that stops rising is an effect that faded. "
+        "Chance alone mostly stays in the grey."
+    )
+    return _section("Evidence through time", note, charts.evidence(study.evidence))
+
+
+def _deciles(study: Any) -> str:
+    if study.deciles is None:
+        return ""
+    note = (
+        f"The {study.about['outcome']} ± its standard error, from the lowest tenth of the "
+        "out-of-fold forecasts to the highest."
+    )
+    return _section("Outcomes by decile of forecast", note, charts.deciles(study.deciles))
+
+
+def _features(study: Any) -> str:
+    rows = words.ranking(study)
+    importance, headings, columns = study.importance.iloc[rows], "<th>Feature</th>", []
+    for measure in importance.columns.unique(0):
+        table, meaning, origin = importance[measure], _MEANINGS[measure], 0.0
+        if measure == "SFI" and "baseline" in study.scores.index:
+            if study.gain_alone is None:
+                origin = study.scores.loc["baseline", "mean"]
+            else:
+                table, meaning = study.gain_alone.iloc[rows], "gain over the baseline, alone"
+        headings += f'<th colspan="2">{measure}<small>{meaning}</small></th>'
+        columns += [charts.bars(table, origin), words.figures(table)]
+        if "p_adjusted" in importance[measure]:
+            headings += "<th>p<small>adjusted</small></th>"
+            columns.append(list(map(escape, words.p_figures(importance[measure, "p_adjusted"]))))
+    note = "In order of MDA. Those that pass their own test are marked."
+    return _section("Features", note, _table(headings, importance.index, columns, study.selected))
+
+
+def _effects(study: Any) -> str:
+    if study.effects is None:
+        return ""
+    note = (
+        f"What each adds to the forecast {study.about['outcome']} on test rows (mean SHAP value), "
+        "from the lowest fifth of its values to the highest."
+    )
+    columns = [charts.pushes(study.effects), [_push(row) for row in study.effects.to_numpy()]]
+    table = _table(_headings("Feature", "Low to high", ""), study.effects.index, columns)
+    return _section("Which way the selected features push", note, table)
+
+
+def _push(fifths: Any) -> str:
+    known = fifths[~np.isnan(fifths)]
+    change = known[-1] - known[0] if len(known) else 0.0
+    if not change or abs(change) < np.ptp(known) / 2:
+        return "no single way"
+    return f"higher pushes {'up' if change > 0 else 'down'}, by {abs(change):.2g}"
+
+
+def _folds(study: Any) -> str:
+    folds = study.folds
+    if folds is None:
+        return ""
+    columns = [[escape(charts.moment(time)) for time in folds[name]] for name in ("start", "end")]
+    columns.append([f"{count:,}" for count in folds["labels"]])
+    columns += [[f"{value:.4f}" for value in folds[name]] for name in folds.columns[3:]]
+    table = _table(_headings("Fold", *folds.columns.str.capitalize()), folds.index, columns)
+    return _section("Each fold", f"The score is {study.scoring}.", table)
+
+
+def _scores(study: Any) -> str:
+    note = f"{study.scoring}: mean ± standard error over folds. Higher is better."
+    names = study.scores.index.map(words.SCORE_NAMES)
+    return _section("Scores", note, _table("", names, [words.figures(study.scores)]))
+
+
+def _classes(study: Any) -> str:
+    classes: pd.DataFrame | None = study.classes
+    if classes is None:
+        return ""
+    shares = [f"{share:.1%}" for share in classes["share"]]
+    figures = words.figures(classes.rename(columns={"correlation": "mean"}))
+    table = _table(_headings("Class", "Share", "Correlation"), classes.index, [shares, figures])
+    return _section("Each class", "How its forecasts go with its occurring.", table)

@@ -1,34 +1,78 @@
 """What a study found."""
 
 import os
-import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from spanlearn._storage.stored import Stored
-from spanlearn.report import page
+from spanlearn._types import Ints
+from spanlearn.evidence.results import LEVEL, MeanTest, SkillTest
+from spanlearn.report import page, words
 
-_CONFIDENCE = 0.95
-_PRINTED_FEATURES = 30
+
+def passing(importance: pd.DataFrame) -> Ints:
+    """The positions of the rows that pass, the strongest evidence first."""
+    adjusted = importance.loc[:, importance.columns.get_level_values(1) == "p_adjusted"]
+    # A feature gets two chances, so each is taken at half the level.
+    least = adjusted.to_numpy(np.float64).min(axis=1, initial=1.0)
+    return np.argsort(least, kind="stable")[: np.count_nonzero(least < LEVEL / 2)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study(Stored):
     """What `study` returns. It prints in a terminal and renders in a notebook.
 
+    A study that was stored by version 0.1 has None from `skill` on, and its `p_value` is that of
+    a t-test of its folds' gains.
+
     Attributes
     ----------
     overlap : Series
-        `labels`, their mean `uniqueness`, and the `effective_sample_size`.
+        The number of `labels`, their mean `uniqueness` and its sum, the `effective_sample_size`.
+        `independent_labels` also allows for assets that move together.
     scores : DataFrame
-        `mean` and `stderr` of the `purged` score, the `shuffled` k-fold score, the no-skill
-        `baseline` on the purged folds, and the `gain` over that baseline, fold by fold.
+        The `mean` and `stderr` of the `purged` score, the `shuffled` k-fold score, the no-skill
+        `baseline` on the purged folds, and the `gain` over that baseline, fold by fold. The last
+        two are left out if the scorer has no value for constant forecasts.
     importance : DataFrame
-        `mean` and `stderr` under each of `MDI`, `MDA` and `SFI`. A model without trees has no MDI.
+        The tables of `MDI`, `MDA` and `SFI`, side by side. A model without trees has no MDI.
+    scoring : str
+        The name of the score.
+    n_folds : int
+        The number of purged folds.
+    p_value : float
+        That of the skill test. It is 1 if no test was possible, and `verdict` then says why.
+    skill : SkillTest
+        The whole result of that test.
+    loss_gain : MeanTest
+        By how much the model's loss is lower than the baseline's.
+    about : dict
+        The `model`, the data's `start`, `end` and number of `assets`, and the names of the `loss`
+        and of the `outcome` that the forecasts foretell.
+    evidence : DataFrame
+        Each test's running total through time, in standard errors, and the level that `chance`
+        stays below 19 times in 20 at each moment.
+    deciles : DataFrame
+        The `mean` and `stderr` of the outcome in each tenth of the forecasts, lowest first.
+    folds : DataFrame
+        Each fold's dates, size, `score`, `baseline` score and part of the `correlation`.
+    classes : DataFrame or None
+        Each class's `share`, and the `correlation` of its forecasts with its occurring.
+    gain_alone : DataFrame
+        The `mean` and `stderr` of each feature's SFI less the baseline, fold by fold.
+    effects : DataFrame or None
+        For native trees, each selected feature's mean SHAP value in each fifth of its values.
+
+    Examples
+    --------
+    >>> X, y, spans = make_overlapping_classification(2000, signal=0, random_state=0)
+    >>> found = sl.study(X, y, spans=spans, random_state=0)
+    >>> found.beats_baseline, found.selected
+    (False, [])
     """
 
     overlap: pd.Series
@@ -36,72 +80,87 @@ class Study(Stored):
     importance: pd.DataFrame
     scoring: str
     n_folds: int
+    p_value: float
+    skill: SkillTest | None
+    loss_gain: MeanTest | None
+    about: dict[str, Any] | None
+    evidence: pd.DataFrame | None
+    deciles: pd.DataFrame | None
+    folds: pd.DataFrame | None
+    classes: pd.DataFrame | None
+    gain_alone: pd.DataFrame | None
+    effects: pd.DataFrame | None
 
     @property
     def beats_baseline(self) -> bool:
-        """Whether the gain passes a one-sided t-test over the folds, at 95%."""
-        gain, stderr = self.scores.loc["gain"]
-        return bool(gain > stdtrit(self.n_folds - 1, _CONFIDENCE) * stderr)
+        """Whether the forecasts have skill, which is `p_value < 0.05`."""
+        return bool(self.p_value < LEVEL)
+
+    @property
+    def selected(self) -> list[Any]:
+        """The features or clusters that pass, the strongest evidence first.
+
+        One passes if its `p_adjusted` in MDA or in SFI is below 0.025. The chance that even one
+        useless feature is listed is then at most 5%.
+        """
+        return self.importance.index[passing(self.importance)].tolist()
 
     @property
     def verdict(self) -> str:
         """The finding, in words."""
-        gain, stderr = self.scores.loc["gain"]
-        figure = f"{gain:+.4f} ± {stderr:.4f} in {self.scoring}"
-        if self.beats_baseline:
-            return f"The model beats the no-skill baseline, by {figure}."
-        return (
-            f"The model does not beat the no-skill baseline ({figure}). "
-            "Do not read its importances as evidence of skill."
-        )
-
-    def _overlap_in_words(self) -> str:
-        labels, uniqueness, effective = self.overlap
-        return (
-            f"{labels:,.0f} labels with a mean uniqueness of {uniqueness:.3f}: "
-            f"an effective sample size of {effective:,.0f}."
-        )
-
-    def _ranked(self) -> pd.DataFrame:
-        return self.importance.sort_values(("MDA", "mean"), ascending=False, kind="stable")
+        return " ".join(words.findings(self))
 
     def __repr__(self) -> str:
-        ranked = self._ranked()
-        shown = ranked.head(_PRINTED_FEATURES)
-        table = pd.DataFrame(
-            {name: page.figures(shown[name]) for name in shown.columns.unique(0)}, shown.index
-        )
-        scores = pd.Series(page.figures(self.scores), self.scores.index).rename(page.SCORE_NAMES)
-        n_hidden = len(ranked) - len(shown)
-        sections = [
-            textwrap.fill(self.verdict, 88),
-            self._overlap_in_words(),
-            f"Scores ({self.scoring}, mean ± standard error over folds)\n{scores.to_string()}",
-            f"Importance, by MDA\n{table.rename_axis(None).to_string()}"
-            + (f"\n... and {n_hidden} more in .importance" if n_hidden else ""),
-        ]
-        return "\n\n".join(sections)
+        return words.summary(self)
 
     def _repr_html_(self) -> str:
-        return page.fragment(
-            self.verdict,
-            self.beats_baseline,
-            self._overlap_in_words(),
-            self.scoring,
-            self.scores,
-            self._ranked(),
-        )
+        return page.fragment(self)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """One self-contained page, which is written to `path` if that is given."""
+        """Make one self-contained web page of the study.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            The file to write the page to.
+
+        Returns
+        -------
+        str
+            The page.
+
+        Examples
+        --------
+        >>> X, y, spans = make_overlapping_classification(500, random_state=0)
+        >>> sl.study(X, y, spans=spans).to_html()[:15]
+        '<!doctype html>'
+        """
         document = page.document(self._repr_html_())
         if path is not None:
             Path(path).write_text(document, encoding="utf-8")
         return document
 
     def plot(self, top: int | None = 30) -> Any:
-        """A matplotlib Figure of the importances side by side, for the `top` features by MDA."""
+        """Draw the importances side by side. This needs matplotlib.
+
+        Parameters
+        ----------
+        top : int or None, default=30
+            How many features to show, in order of MDA. None shows them all.
+
+        Returns
+        -------
+        matplotlib Figure
+            One panel for each measure.
+
+        Examples
+        --------
+        >>> X, y, spans = make_overlapping_classification(500, random_state=0)
+        >>> len(sl.study(X, y, spans=spans).plot().axes)
+        3
+        """
         from spanlearn import plot  # matplotlib is optional
 
-        baseline = float(self.scores.loc["baseline", "mean"])
-        return plot.side_by_side(self._ranked(), top, {"SFI": baseline})
+        baseline = self.scores["mean"].get("baseline")
+        origins = {} if baseline is None else {"SFI": float(baseline)}
+        return plot.side_by_side(self.importance.iloc[words.ranking(self)], top, origins)

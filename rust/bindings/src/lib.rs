@@ -6,6 +6,7 @@
 mod call;
 mod cancellation;
 mod decision;
+mod evidence;
 mod labels;
 mod online;
 mod spans;
@@ -17,6 +18,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     cancellation::register(module)?;
     decision::register(module)?;
+    evidence::register(module)?;
     labels::register(module)?;
     online::register(module)?;
     spans::register(module)?;

@@ -4,6 +4,7 @@ mod bits;
 pub mod control;
 pub mod decision;
 pub mod error;
+pub mod evidence;
 pub mod features;
 pub mod labels;
 pub mod lookup;

@@ -1,0 +1,1 @@
+"""Tests of skill whose error rates hold on labels that overlap."""
