@@ -72,7 +72,7 @@ class EstimatorLearners:
     """Clones of a classifier, behind the same two methods."""
 
     def __init__(self, estimator: Any, X: Array, codes: Codes, classes: Array, hard: bool) -> None:
-        self._fitter = Fitter(estimator, weighted=True)
+        self._fitter = Fitter(estimator, weighted=True, has_spans=False)
         if not self._fitter.is_classifier:
             raise TypeError(f"estimator must be a classifier, and {estimator!r} is not.")
         self._X, self._y, self._classes, self._hard = X, classes[codes], classes, hard

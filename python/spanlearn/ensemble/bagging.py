@@ -47,7 +47,11 @@ class Bagging(Ensemble):
 
     def _fit_members(self, sample: Sample, bags: _core.Bags) -> None:
         balance = self._balances_each_bag()
-        fitter = Fitter(self._member(), weighted=balance or sample.weights is not None)
+        fitter = Fitter(
+            self._member(),
+            weighted=balance or sample.weights is not None,
+            has_spans=sample.spans is not None,
+        )
         if fitter.is_classifier != is_classifier(self):
             kind = "classifier" if is_classifier(self) else "regressor"
             raise TypeError(f"estimator must be a {kind}, and {self.estimator!r} is not.")

@@ -1,72 +1,48 @@
 """Fits any estimator, delivering weights and spans to the parts that take them."""
 
-from collections.abc import Iterator
-from inspect import signature
+from collections.abc import Iterable
 from typing import Any
 
-import sklearn
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
-from sklearn.metrics import get_scorer
-from sklearn.pipeline import Pipeline
-from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
 
 from spanlearn._inputs.scalars import check_estimator
 from spanlearn._parallel import check_cancelled
+from spanlearn.evaluation.delivery import deliver
+from spanlearn.evaluation.parts import all_parts, is_native
+from spanlearn.evaluation.responses import private_copy
+from spanlearn.evaluation.routes import SPANS, WEIGHTS, Place, find_route
 from spanlearn.evaluation.sample import Sample
-from spanlearn.validation.splitters import PurgedSplitter
 
 
 class Fitter:
     """Fits clones of an estimator alike, whether the caller has metadata routing on or off.
 
-    Bare estimators and pipelines of them get their parameters by name. Searches and other
-    meta-estimators are fitted with routing on, the only way to reach their splitters and scorers.
+    `weighted`, `has_spans` and the names in `params` say what the samples will hold. Whatever of
+    it cannot reach a part that needs it is an error here, before any fit.
     """
 
-    def __init__(self, estimator: Any, *, weighted: bool) -> None:
+    def __init__(
+        self, estimator: Any, *, weighted: bool, has_spans: bool = True, params: Iterable[str] = ()
+    ) -> None:
         self._template = clone(check_estimator(estimator))
         self.is_classifier = is_classifier(estimator)
-        parts = list(_parts(self._template))
         # Threads suit what spends its time in Rust.
-        self.is_native = getattr(estimator, "_is_native", False)
-        with sklearn.config_context(enable_metadata_routing=True):
-            # imbalanced-learn's Pipeline reaches fit_resample through routing only.
-            nested = [part for part in parts if not isinstance(part, Pipeline) or _resamples(part)]
-            routers = [_is_router(part) for part in nested]
-            # No request can be set on a member that a meta-estimator makes for itself.
-            is_blocked = weighted and any(
-                is_router and getattr(part, "estimator", True) is None
-                for part, is_router in zip(nested, routers, strict=True)
-            )
-            self._routed = any(routers) and None not in routers and not is_blocked
-            if self._routed and weighted:
-                for part in parts:
-                    _request_weights(part)
-            self._weight_keys = self._keys("sample_weight") if weighted else []
-            self._span_keys = self._keys("spans")
-        self.takes_spans = bool(self._span_keys) or any(map(_has_purged_cv, parts))
-        predictors = [part for part in parts if hasattr(part, "predict")]
-        is_heeded = any(has_fit_parameter(part, "sample_weight") for part in predictors or parts)
-        if weighted and not (self._weight_keys and is_heeded):
+        self.is_native = is_native(estimator)
+        names = {*params, *[WEIGHTS] * weighted, *[SPANS] * has_spans}
+        self._route = find_route(self._template, frozenset(names), Place())
+        self.takes_spans = SPANS in self._route.names
+        # False also if the user has told a predictor to go without them.
+        self.takes_weights = weighted and not self._route.declines_weights
+        self.resamples = any(hasattr(part, "fit_resample") for part in all_parts(estimator))
+        if unused := sorted(names - {WEIGHTS, SPANS} - self._route.names):
             raise TypeError(
-                f"{estimator!r} takes no sample_weight, so the weights would be ignored. "
-                "Use an estimator that takes them, or pass no weights."
+                f"No part of {estimator!r} takes the params {unused} in its fit. Use the name "
+                "that fit has for each, with 'step__' before it for an early step of a Pipeline."
             )
-        if weighted and any(map(_resamples, parts)):
-            raise ValueError(
-                "A sampler in a Pipeline moves the rows and not their weights. Use "
-                "SequentialBaggingClassifier or a forest, which resample inside fit."
-            )
-
-    def _keys(self, name: str) -> list[str]:
-        if self._routed:
-            return list(get_routing_for_object(self._template).consumes("fit", [name]))
-        return _prefixed(self._template, name)
 
     def fit(self, sample: Sample, seed: int | None = None) -> Any:
-        """A fitted clone. A seed replaces every `random_state` in it."""
+        """A fitted clone, which answers in the sample's classes. A seed replaces all its own."""
         check_cancelled()
         if sample.weights is not None and not sample.weights.any():
             raise ValueError("All the training rows of a fold have zero weight. Use fewer folds.")
@@ -75,85 +51,30 @@ class Fitter:
             if (seen == seen[0]).all():
                 # Many classifiers refuse a single class, and there is only one thing to predict.
                 return DummyClassifier().fit(seen, seen)
+        if self.resamples:
+            _refuse_params_by_row(sample)
         model = clone(self._template)
         if seed is not None:
-            names = [name for name in model.get_params() if name.split("__")[-1] == "random_state"]
-            model.set_params(**{name: (seed + i) % 2**31 for i, name in enumerate(names)})
-        params: dict[str, Any] = dict.fromkeys(self._weight_keys, sample.weights)
-        if sample.spans is not None:
-            params |= dict.fromkeys(self._span_keys, sample.spans)
-            if self.takes_spans and not self._routed:
-                for part in filter(_has_purged_cv, _parts(model)):
-                    part.cv.spans = sample.spans
-        with sklearn.config_context(enable_metadata_routing=self._routed):
-            model.fit(sample.X, sample.y, **params)
-        return model
+            _reseed(model, seed)
+        values = {WEIGHTS: sample.weights, SPANS: sample.spans, **sample.params}
+        X, y, values[WEIGHTS] = (
+            private_copy(data, model) for data in (sample.X, sample.y, sample.weights)
+        )
+        return deliver(model, "fit", X, y, values=values, route=self._route, place=Place())[0]
 
 
-def _parts(value: Any) -> Iterator[Any]:
-    """Every estimator within, the candidates of a parameter grid included."""
-    if hasattr(value, "get_params") and not isinstance(value, type):
-        yield value
-        value = value.get_params(deep=False)
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from _parts(item)
+def _refuse_params_by_row(sample: Sample) -> None:
+    for name, value in sample.params.items():
+        if hasattr(value, "__len__") and not isinstance(value, str) and len(value) == len(sample.y):
+            raise ValueError(
+                f"A sampler in a Pipeline moves the rows and not their entries in params[{name!r}]."
+                " Take out the sampler, or that parameter."
+            )
 
 
-def _is_router(part: Any) -> bool | None:
-    """None for an estimator that refuses routing, as scikit-learn's AdaBoost does."""
-    try:
-        return isinstance(get_routing_for_object(part), MetadataRouter)
-    except NotImplementedError:
-        return None
-
-
-def _has_purged_cv(part: Any) -> bool:
-    return isinstance(getattr(part, "cv", None), PurgedSplitter)
-
-
-def _resamples(part: Any) -> bool:
-    return isinstance(part, Pipeline) and any(
-        hasattr(step, "fit_resample") for _, step in part.steps
-    )
-
-
-def _prefixed(estimator: Any, name: str) -> list[str]:
-    """The keys under which `fit` takes a parameter with routing off."""
-    if isinstance(estimator, Pipeline):
-        steps = estimator.steps if name == "spans" else estimator.steps[-1:]
-        return [f"{step}__{key}" for step, part in steps for key in _prefixed(part, name)]
-    if has_fit_parameter(estimator, name):
-        return [name]
-    inner = getattr(estimator, "estimator", None)
-    return _prefixed(inner, name) if hasattr(estimator, "refit") else []
-
-
-def _request_weights(part: Any) -> None:
-    """Have predictors and scorers ask for weights, unless the user has said otherwise."""
-    routing = get_routing_for_object(part)
-    for method in ("fit", "score"):
-        request = getattr(part, f"set_{method}_request", None)
-        if isinstance(routing, MetadataRouter):
-            function = getattr(part, method, None)
-            is_unset = function is not None and "sample_weight" in signature(function).parameters
-        else:
-            is_unset = getattr(routing, method).requests.get("sample_weight", False) is None
-        if request and is_unset:
-            request(sample_weight=hasattr(part, "predict") or isinstance(routing, MetadataRouter))
-    if "scoring" in part.get_params(deep=False) and isinstance(routing, MetadataRouter):
-        part.set_params(scoring=_weighted(part.scoring))
-
-
-def _weighted(scoring: Any) -> Any:
-    if isinstance(scoring, list | tuple | set):
-        scoring = {name: name for name in scoring}
-    if isinstance(scoring, dict):
-        return {name: _weighted(scorer) for name, scorer in scoring.items()}
-    scorer = get_scorer(scoring)
-    if hasattr(scorer, "set_score_request"):
-        asked = get_routing_for_object(scorer).score.requests.get("sample_weight")
-        return scorer.set_score_request(sample_weight=True) if asked is None else scorer
-    return scorer
+def _reseed(model: Any, seed: int) -> None:
+    names = [name for name in model.get_params() if name.split("__")[-1] == "random_state"]
+    model.set_params(**{name: (seed + i) % 2**31 for i, name in enumerate(names)})
+    # The estimators in a search's grid are not among its parameters.
+    for part in all_parts(getattr(model, "param_grid", getattr(model, "param_distributions", ()))):
+        _reseed(part, seed)

@@ -7,15 +7,33 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
 from spanlearn._types import Array, Floats
+from spanlearn.evaluation.parts import is_native
 
 METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 # Finite, because scorers refuse infinities.
 _NEVER = float(np.finfo(np.float32).min)
 
 
+def private_copy(data: Any, model: Any) -> Any:
+    """Data that the model may write to, as a scaler with `copy=False` does."""
+    is_harmless = is_native(model) or isinstance(model, KnownProbabilities | KnownValues)
+    # Tables without `copy`, such as those of polars, cannot be changed in place.
+    if is_harmless or not hasattr(data, "copy"):
+        return data
+    return data.copy(order="K") if isinstance(data, np.ndarray) else data.copy()
+
+
 def respond(model: Any, method: str, X: Any, classes: Array | None) -> Array:
-    """The output of a method, with a column for each of `classes` where it has class columns."""
-    if method == "predict" or classes is None or len(model.classes_) == len(classes):
+    """The output of a method, with a column for each of `classes` where it has class columns.
+
+    The model never gets to write to X.
+    """
+    X = private_copy(X, model)
+    if method == "predict":
+        values = np.asarray(model.predict(X))
+        # CatBoost gives a column when there are three classes or more.
+        return values[:, 0] if values.shape[1:] == (1,) else values
+    if classes is None or len(model.classes_) == len(classes):
         return np.asarray(getattr(model, method)(X))
     fill = {"predict_proba": 0.0, "predict_log_proba": -np.inf, "decision_function": _NEVER}[method]
     padded = np.full((X.shape[0], len(classes)), fill)
@@ -34,7 +52,7 @@ def votes(model: Any, X: Any, classes: Array, *, hard: bool = False) -> Floats:
     """Class probabilities, or a whole vote for the predicted class if hard or there are none."""
     if not hard and hasattr(model, "predict_proba"):
         return respond(model, "predict_proba", X, classes).astype(np.float64, copy=False)
-    return (np.asarray(model.predict(X))[:, np.newaxis] == classes).astype(np.float64)
+    return (respond(model, "predict", X, classes)[:, np.newaxis] == classes).astype(np.float64)
 
 
 def with_gaps(values: Array, shape: tuple[int, ...]) -> Array:
@@ -44,7 +62,8 @@ def with_gaps(values: Array, shape: tuple[int, ...]) -> Array:
     return np.full(shape, None, dtype=object)
 
 
-def _model_has(method: str) -> Any:
+def model_has(method: str) -> Any:
+    """Makes a method exist only if `self.model` has it."""
     return available_if(lambda self: hasattr(self.model, method))
 
 
@@ -56,13 +75,13 @@ class Padded(ClassifierMixin, BaseEstimator):
         self.classes = self.classes_ = classes
 
     def predict(self, X: Any) -> Array:
-        return self.model.predict(X)
+        return respond(self.model, "predict", X, self.classes)
 
-    @_model_has("predict_proba")
+    @model_has("predict_proba")
     def predict_proba(self, X: Any) -> Array:
         return respond(self.model, "predict_proba", X, self.classes)
 
-    @_model_has("decision_function")
+    @model_has("decision_function")
     def decision_function(self, X: Any) -> Array:
         return respond(self.model, "decision_function", X, self.classes)
 
