@@ -8,6 +8,7 @@ from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
 import spanlearn as sl
+from spanlearn import _core
 from tests.reference.overlap import locate
 from tests.strategies import randoms
 
@@ -61,7 +62,7 @@ def test_times_are_located_as_by_binary_search(random):
     bars = np.sort(random.integers(-50, 50, random.integers(1, 60)) ** random.choice([1, 9]))
     on_bar = random.choice(bars, 30)
     start, end = on_bar - random.integers(0, 30, 30), on_bar + random.integers(0, 30, 30)
-    first, last, _ = sl.Spans(start, end, bars=bars).arrays.on_bars()
+    first, last = _core.locate(start, end, bars)
     assert_array_equal(first, np.searchsorted(bars, start))
     assert_array_equal(last, np.searchsorted(bars, end, "right") - 1)
     assert_array_equal((first, last), locate(start, end, bars))

@@ -1,147 +1,172 @@
-"""Price tables, and other tables aligned to them."""
+"""Price tables in any form, and other tables aligned to them."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spanlearn._inputs.rows import as_floats, from_polars, in_native_order, is_polars, refuse_rows
-from spanlearn._inputs.times import on_one_clock, read_times
-from spanlearn._types import Array, Floats, Ints, Mask
+from spanlearn._inputs.grid import Grid, match_rows, read_grid, time_level, time_level_beside
+from spanlearn._inputs.price_checks import LONG_FORM, check_columns, check_size, check_ties
+from spanlearn._inputs.rows import as_floats, from_polars, is_polars, refuse_rows
+from spanlearn._inputs.scalars import check_choice
+from spanlearn._inputs.times import read_times
+from spanlearn._types import Array, Floats
 
 
 class Prices:
-    """Closing prices with a row for each bar and a column for each asset."""
+    """The closing prices that exist, as `values`, with their bars and assets in `grid`.
 
-    def __init__(self, close: Any) -> None:
-        close = _with_time_index(close)
-        self.values = as_floats(close, "close")
-        if self.values.ndim not in (1, 2) or not self.values.size:
+    `returns` is the caller's argument of that name, if it has one.
+    """
+
+    def __init__(self, close: Any, returns: str | None = None) -> None:
+        self.returns = returns
+        self.is_difference = returns == "difference"
+        close = with_time_index(close)
+        try:
+            values = as_floats(close, "close")
+        except TypeError as error:
+            raise TypeError(f"{error} {LONG_FORM}") from error
+        if values.ndim not in (1, 2) or not values.size:
             raise ValueError(
                 "close must be a Series of prices, or a frame with a column for each asset, "
-                f"and not empty. Its shape is {self.values.shape}."
+                f"and not empty. Its shape is {values.shape}."
             )
         if not isinstance(close, pd.Series | pd.DataFrame):
-            close = (pd.Series if self.values.ndim == 1 else pd.DataFrame)(self.values, copy=False)
-        self.index = close.index
-        self.assets: Any = close.columns if close.ndim == 2 else None
-        self.name = close.name if close.ndim == 1 else None
-        self.values = self.values.reshape(len(close), -1)
-        self.times = read_times(close.index, "The index of close")
-        if not self.times.is_monotonic_increasing:
-            is_early = np.r_[False, self.times[1:] < self.times[:-1]]
-            refuse_rows(is_early, "close is not sorted: time goes back", "Use close.sort_index().")
-        if self.assets is not None and (self.assets.nlevels > 1 or not self.assets.is_unique):
-            raise ValueError("close must have one level of columns, with each asset once.")
-        check_prices(self.values, "close")
+            close = (pd.Series if values.ndim == 1 else pd.DataFrame)(values, copy=False)
+        self._close = close
+        self.is_long = close.index.nlevels > 1
+        self.time_level = _read_level(close) if self.is_long else 0
+        grid = read_grid(close.index, "close", self.time_level) if self.is_long else _wide(close)
+        values = grid.gather(values.ravel("F"))
+        check_columns(grid, values)
+        if np.isnan(values.min()):
+            is_traded = ~np.isnan(values)
+            grid, values = grid.keep(is_traded), values[is_traded]
+        self.grid: Grid = grid
+        self.values: Floats = values
+        check_size(grid, values, "close", returns)
+        check_ties(grid, values)
 
-    def align(self, table: Any, name: str) -> Floats:
-        """A number, Series or frame, laid out like the prices. What it lacks is NaN."""
-        table = _with_time_index(table)
-        if isinstance(table, pd.Series) and self.assets is not None and table.index.nlevels == 2:
-            table = table.unstack().reindex(columns=self.assets)
-        if isinstance(table, pd.DataFrame) and self.assets is not None:
-            table = table.iloc[:, self._columns_in(table.columns, name)]
+    @classmethod
+    def measured_by(cls, close: Any, returns: Any) -> "Prices":
+        return cls(close, check_choice(returns, "returns", "simple", "difference"))
+
+    @property
+    def index(self) -> pd.Index:
+        """The bars, as the user labelled them."""
+        return self.grid.index
+
+    def align(self, table: Any, name: str, *, whole: bool = False) -> Floats:
+        """A value for each price, from a number, a Series or a frame. What it lacks is NaN.
+
+        With `whole`, a table that has a tied time must have all of its bars.
+        """
+        table, grid = with_time_index(table), self.grid
+        is_labelled = isinstance(table, pd.Series | pd.DataFrame)
+        if isinstance(table, pd.DataFrame) and grid.assets is not None:
+            if table.index.nlevels > 1:
+                raise ValueError(f"{name} has pairs as its index. Pass one column of it.")
+            if not table.columns.equals(grid.assets):
+                table = table.iloc[:, self._columns_in(table.columns, name)]
         values = as_floats(table, name)
-        if isinstance(table, pd.Series | pd.DataFrame) and not table.index.equals(self.index):
-            if table.ndim == 1 and self._is_by_asset(table.index):
-                return np.broadcast_to(
-                    values[self._columns_in(table.index, name)], self.values.shape
-                )
-            rows = self._rows_in(table.index, name)
-            values = values[rows]
-            values[rows < 0] = np.nan
-        if values.ndim == 1:
-            values = values[:, np.newaxis]
-        if values.ndim and values.shape not in (self.values.shape, (len(self.values), 1)):
-            raise ValueError(
-                f"{name} has shape {values.shape} and close has {self.values.shape}. "
-                "Pass a number, or a Series or frame indexed like close."
-            )
-        return np.broadcast_to(values, self.values.shape)
+        if not values.ndim:
+            return np.broadcast_to(values, self.values.shape)
+        if not is_labelled or table.index.equals(self._close.index):
+            return self._by_position(values, name)
+        if table.ndim == 1 and self._is_by_asset(table.index):
+            return values[self._columns_in(table.index, name)].repeat(np.diff(grid.offsets))
+        if table.ndim == 2 and values.shape[1] != grid.n_assets:
+            return self._by_position(values, name)
+        rows = self._rows_in(table.index, name, whole)
+        if (rows < 0).all():
+            shared = "time" if table.index.nlevels == 1 else "pair of a time and an asset"
+            raise ValueError(f"{name} shares no {shared} with close. Index it like close.")
+        found = values.take(rows) if values.ndim == 1 else values[rows, grid.cell_assets()]
+        found[rows < 0] = np.nan
+        return found
+
+    def _by_position(self, values: Floats, name: str) -> Floats:
+        n_rows = len(self._close)
+        shape = (n_rows, 1 if self.is_long else self.grid.n_assets)
+        if values.shape == shape or (values.shape == (n_rows,) and shape[1] == 1):
+            return self.grid.gather(values.ravel("F"))
+        if values.shape in ((n_rows,), (n_rows, 1)):
+            return values.take(self.grid.cell_bars())
+        raise ValueError(
+            f"{name} has shape {values.shape} and close has {self._close.shape}. "
+            "Pass a number, or a Series or frame indexed like close."
+        )
 
     def _is_by_asset(self, index: pd.Index) -> bool:
-        if self.assets is None:
+        assets = self.grid.assets
+        if assets is None or index.nlevels > 1 or isinstance(index, pd.DatetimeIndex):
             return False
         # Integers may be bars as well as assets, so they must be the assets and nothing more.
-        may_be_bars = index.dtype.kind in "iu" and len(index) != len(self.assets)
-        return not may_be_bars and bool(self.assets.isin(index).all())
+        may_be_bars = index.dtype.kind in "iu" and self.grid.times.dtype.kind == "i"
+        return not (may_be_bars and len(index) != len(assets)) and bool(assets.isin(index).all())
 
-    def _columns_in(self, columns: pd.Index, name: str) -> Ints:
-        if not (columns.is_unique and self.assets.isin(columns).all()):
+    def _columns_in(self, columns: pd.Index, name: str) -> Array:
+        assets: Any = self.grid.assets
+        if not (columns.is_unique and assets.isin(columns).all()):
             raise ValueError(f"{name} must have each asset of close exactly once.")
-        return columns.get_indexer(self.assets)
+        return columns.get_indexer(assets)
 
-    def _rows_in(self, index: pd.Index, name: str) -> Ints:
-        bars, times = on_one_clock(
-            close=self.times, **{name: read_times(index, f"The index of {name}")}
-        )
-        if bars.equals(times):
-            return np.arange(len(bars))
-        if not times.is_unique:
-            raise ValueError(f"{name} repeats a time. Give it the very index of close.")
-        rows = times.get_indexer(bars)
-        if (rows < 0).all():
-            raise ValueError(f"{name} shares no time with close. Index it like close.")
-        return rows
-
-    def mark(self, events: Any) -> Mask:
-        """The cells of the chosen times, (time, asset) pairs, or true entries."""
-        events = in_native_order(from_polars(events))
-        if not pd.api.types.is_list_like(events):
-            raise TypeError("events must be times, (time, asset) pairs or a boolean mask.")
-        if isinstance(events, list) and events and isinstance(events[0], tuple):
-            events = pd.MultiIndex.from_tuples(events)
-        is_pairs = isinstance(events, pd.MultiIndex)
-        if not is_pairs and (np.ndim(events) == 2 or pd.Series(events).dtype.kind == "b"):
-            return self.align(events, "events") == 1
-        if is_pairs and (self.assets is None or events.nlevels != 2):
-            raise ValueError("events may be (time, asset) pairs only if close is a frame.")
-        times = read_times(events.get_level_values(0) if is_pairs else events, "events")
-        if times.empty:
-            raise ValueError("events is empty. Choose some, or pass None for every bar.")
-        bars, times = on_one_clock(close=self.times, events=times)
-        rows = bars.searchsorted(times).clip(max=len(bars) - 1)
-        refuse_rows(bars[rows] != times, "events is off the index of close", "Use times of bars.")
-        marks = np.zeros(self.values.shape, dtype=bool)
-        if is_pairs:
-            columns = self.assets.get_indexer(events.levels[1])[events.codes[1]]
-            refuse_rows(columns < 0, "events names an unknown asset", "Use the columns of close.")
-            marks[rows, columns] = True
-        else:
-            marks[rows] = True
-        return marks if bars.is_unique else marks[bars.searchsorted(bars)]
-
-    def cells(self, rows: Array, columns: Array) -> pd.Index:
-        """An index of times, or of (time, asset) for a frame."""
-        if self.assets is None:
-            return self.index.take(rows)
-        times, codes = self.index, rows
-        if not times.is_unique:
-            positions, times = pd.factorize(times)
-            codes = positions[rows]
-        return pd.MultiIndex(
-            levels=[times, self.assets],
-            codes=[codes, columns],
-            names=[self.index.name or "time", self.assets.name or "asset"],
-            verify_integrity=False,
-        )
+    def _rows_in(self, index: pd.Index, name: str, whole: bool) -> Array:
+        grid, level, codes = self.grid, 0, None
+        if isinstance(index, pd.MultiIndex):
+            if grid.assets is None:
+                raise ValueError(f"{name} names assets, and close has only one. Index it by time.")
+            level = time_level_beside(index, name, grid.times, grid.assets)
+        table = read_grid(index, name, level)
+        if table.assets is not None:
+            codes = table.assets.get_indexer(grid.assets).repeat(np.diff(grid.offsets))
+        return match_rows(table, name, grid.times, bars=grid.cell_bars(), codes=codes, whole=whole)
 
     def like(self, values: Floats) -> pd.Series | pd.DataFrame:
-        if self.assets is None:
-            return pd.Series(values[:, 0], self.index, name=self.name, copy=False)
-        return pd.DataFrame(values, self.index, self.assets, copy=False)
+        """A value for each price, in the form of `close`, with NaN where it has no price."""
+        close, flat = self._close, values
+        if self.grid.rows is not None:
+            flat = (
+                np.empty(close.size) if len(values) == close.size else np.full(close.size, np.nan)
+            )
+            flat[self.grid.rows] = values
+        if close.ndim == 1:
+            return pd.Series(flat, close.index, name=close.name, copy=False)
+        return pd.DataFrame(
+            flat.reshape(close.shape, order="F"), close.index, close.columns, copy=False
+        )
 
 
-def check_prices(values: Floats, name: str) -> None:
-    refuse_rows(
-        (values < 1e-150) | (values > 1e150),
-        f"{name} is not positive, or not finite,",
-        "Pass prices, not returns, with NaN where an asset did not trade.",
-    )
+def _read_level(close: pd.Series | pd.DataFrame) -> int:
+    if close.ndim == 2:
+        raise ValueError(
+            "close is a frame whose index has several levels. Pass its column of closing prices, "
+            'as in table["close"].'
+        )
+    level = time_level(close.index, "close")
+    if level is None:
+        raise ValueError(
+            "Which level of the index of close holds the times is unclear. Give it timestamps, or "
+            'name the levels "time" and "asset" with rename_axis.'
+        )
+    return level
 
 
-def _with_time_index(table: Any) -> Any:
+def _wide(close: pd.Series | pd.DataFrame) -> Grid:
+    times = read_times(close.index, "The index of close")
+    if not times.is_monotonic_increasing:
+        fix = "Use close.sort_index()." + ("" if times.is_unique else f" {LONG_FORM}")
+        refuse_rows(
+            np.r_[False, times[1:] < times[:-1]], "close is not sorted: time goes back", fix
+        )
+    assets = close.columns if close.ndim == 2 else None
+    if assets is not None and (assets.nlevels > 1 or not assets.is_unique):
+        raise ValueError("close must have one level of columns, with each asset once.")
+    return Grid.full(times, close.index, assets)
+
+
+def with_time_index(table: Any) -> Any:
     """A polars frame has no index, so its column of times becomes one."""
     if not is_polars(table):
         return table

@@ -1,5 +1,6 @@
 """Points in time: bar positions, or timestamps of any unit and zone."""
 
+import contextlib
 import datetime
 from typing import Any
 
@@ -12,6 +13,11 @@ from spanlearn._types import Ints
 
 _UNITS = ("s", "ms", "us", "ns")
 _LARGEST_INTEGER = 2**62
+# Integers are taken for times only if they fall in these years: 1980 to 2100 as seconds, and
+# 1800 to 2100 as digits.
+_EPOCH_FROM, _EPOCH_TO = 315_532_800, 4_102_444_800
+_EARLIEST_MONTH, _LATEST_MONTH = 1800_01, 2101_01
+_ZONE_SUFFIX = r"[T ][\d:.,]+ ?(?:Z|[+-][\d:]+)$"
 
 
 def read_times(values: Any, name: str) -> pd.Index:
@@ -27,7 +33,7 @@ def read_times(values: Any, name: str) -> pd.Index:
         else pd.Index(values, copy=False, tupleize_cols=False)
     )
     if isinstance(index, pd.MultiIndex):
-        raise TypeError(f"{name} has several levels. Give each asset a column, with unstack().")
+        raise TypeError(f"{name} has several levels. Pass the times alone.")
     if isinstance(index, pd.CategoricalIndex):
         index = pd.Index(np.asarray(index))
     if index.hasnans:
@@ -56,6 +62,10 @@ def _read_integers(index: pd.Index, name: str) -> pd.Index:
 def _read_timestamps(index: pd.Index, name: str) -> pd.DatetimeIndex:
     if index.dtype.kind == "M":
         return pd.DatetimeIndex(pd.to_datetime(index))
+    # Whatever cannot be read all at once is read one by one below, which names the fault.
+    with contextlib.suppress(ValueError):
+        if (parsed := _parse_at_once(index)) is not None:
+            return parsed
     if not all(isinstance(value, str | datetime.date | np.datetime64) for value in index):
         raise TypeError(f"{name} must hold integers below 2**62 or timestamps, and not a mix.")
     try:
@@ -69,6 +79,21 @@ def _read_timestamps(index: pd.Index, name: str) -> pd.DatetimeIndex:
     if len(zoned) > 1:
         raise ValueError(f"{name} mixes naive and zoned timestamps. Localize the naive ones.")
     return pd.to_datetime(stamps, utc=zoned.pop())
+
+
+def _parse_at_once(index: pd.Index) -> pd.DatetimeIndex | None:
+    kind = index.inferred_type
+    if kind == "date":
+        is_zoned, parsed = False, pd.to_datetime(index)
+    elif kind == "string":
+        is_zoned = datetime.datetime.fromisoformat(index[0]).tzinfo is not None
+        if is_zoned and not index.str.contains(_ZONE_SUFFIX).all():
+            return None
+        parsed = pd.to_datetime(index, format="ISO8601", utc=is_zoned)
+    else:
+        return None
+    is_sound = is_dated(parsed) and not parsed.hasnans and is_zoned == (parsed.tz is not None)
+    return parsed if is_sound else None
 
 
 def is_dated(index: pd.Index) -> bool:
@@ -107,27 +132,25 @@ def from_ticks(values: Ints, clock: tuple[str, Any] | None) -> pd.Index:
     return index if zone is None else index.tz_localize("UTC").tz_convert(zone)
 
 
-def is_duration(value: Any) -> bool:
-    return isinstance(
-        value, str | datetime.timedelta | np.timedelta64 | pd.offsets.Tick | pd.offsets.Day
-    )
+def looks_like_times(values: Ints) -> bool:
+    """Whether integers are dates such as 20240131, or seconds or their parts since 1970."""
+    if not len(values) or values[0] < _EARLIEST_MONTH:
+        return False
+    low, high = int(values.min()), int(values.max())
+    if any(_EPOCH_FROM * 1000**k <= low and high < _EPOCH_TO * 1000**k for k in range(4)):
+        return True
+    if high < 100 * _EARLIEST_MONTH:
+        return low // 100 < high // 100 and are_compact_dates(100 * values + 1)
+    # Hours, minutes and seconds may follow the date.
+    return are_compact_dates(values // 10 ** (len(str(high)) - 8)) and len(str(high)) in (8, 12, 14)
 
 
-def read_duration(value: Any, name: str) -> int:
-    """Nanoseconds."""
-    if isinstance(value, str) and not any(map(str.isalpha, value)) and ":" not in value:
-        raise ValueError(f"{name}={value!r} has no unit. Write it like '5D' or '30min'.")
-    try:
-        duration = (
-            pd.Timedelta(days=value.n) if isinstance(value, pd.offsets.Day) else pd.Timedelta(value)
-        )
-    except ValueError as error:
-        raise ValueError(
-            f"{name}={value!r} is no duration. Write it like '5D' or '30min'."
-        ) from error
-    if duration is pd.NaT or duration < pd.Timedelta(0):
-        raise ValueError(f"{name} must be a duration of zero or more, not {value!r}.")
-    return int(duration.asm8.view(np.int64)) * nanoseconds_in(duration.unit)
+def are_compact_dates(values: Ints) -> bool:
+    """Whether integers are all dates such as 20240131."""
+    if not 100 * _EARLIEST_MONTH < values.min() <= values.max() < 100 * _LATEST_MONTH:
+        return False
+    month, day = np.divmod(values % 10_000, 100)
+    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
 
 
 def nanoseconds_in(unit: str) -> int:

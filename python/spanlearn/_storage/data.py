@@ -7,4 +7,16 @@ def _name_span_arrays(state: State) -> State:
     return {field.removeprefix("_"): value for field, value in state.items()}
 
 
-UPGRADES: Upgrades = {"Spans": [_name_span_arrays]}
+def _add_t_values(state: State) -> State:
+    return {**state, "t_values": None}
+
+
+def _add_start_and_step(state: State) -> State:
+    return {**state, "start": None, "step": None}
+
+
+UPGRADES: Upgrades = {
+    "Spans": [_name_span_arrays],
+    "Labels": [_add_t_values],
+    "PurgedWalkForward": [_add_start_and_step],
+}

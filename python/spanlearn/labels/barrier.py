@@ -1,65 +1,31 @@
 """Triple-barrier labels."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from spanlearn import _core
-from spanlearn._inputs.prices import Prices, check_prices
-from spanlearn._inputs.rows import refuse_rows
-from spanlearn._inputs.scalars import check_choice, check_integer, check_number, is_integer
-from spanlearn._inputs.times import is_dated, is_duration, nanoseconds_in, read_duration, ticks
-from spanlearn._storage.stored import Stored
-from spanlearn._types import Floats, Ints
-from spanlearn.spans.spans import Spans, between_bars
+from spanlearn._docstrings import documented
+from spanlearn._inputs import price_checks
+from spanlearn._inputs.events import read_events
+from spanlearn._inputs.prices import Prices
+from spanlearn._inputs.scalars import check_choice, check_number
+from spanlearn._types import Floats
+from spanlearn.labels.horizon import read_horizon
+from spanlearn.labels.parameters import EVENTS, RETURNS
+from spanlearn.labels.result import DELISTED, TIMEOUT, Labels, make_labels, signs
 
-# In the order of the core's outcome codes.
-_BARRIERS = pd.CategoricalDtype(["timeout", "take_profit", "stop_loss", "both"])
-_TIMEOUT, _TAKE_PROFIT = 0, 1
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Labels(Stored):
-    """What `triple_barrier` returns. Index it with a slice, a mask or row positions.
-
-    Attributes
-    ----------
-    y : Series
-        The labels, indexed by event time or by (time, asset), in order of time.
-    returns : Series
-        The position's simple return at its exit.
-    barrier : Series
-        "take_profit", "stop_loss", "timeout", or "both" for a bar that touched the two.
-    spans : Spans
-        With their bars and assets.
-    """
-
-    y: pd.Series
-    returns: pd.Series
-    barrier: pd.Series
-    spans: Spans
-
-    def __len__(self) -> int:
-        return len(self.y)
-
-    def __getitem__(self, rows: Any) -> "Labels":
-        if (
-            isinstance(rows, pd.Series)
-            and rows.dtype.kind == "b"
-            and not rows.index.equals(self.y.index)
-        ):
-            rows = rows.loc[self.y.index]
-        if not isinstance(rows, slice):
-            rows = np.atleast_1d(rows)
-        spans = self.spans[rows]
-        return Labels(self.y.iloc[rows], self.returns.iloc[rows], self.barrier.iloc[rows], spans)
-
-    def __repr__(self) -> str:
-        return f"Labels({self.y.value_counts().sort_index().to_dict()}, {self.spans!r})"
+# Pickles of format 1 look for Labels here.
+__all__ = ["Labels", "triple_barrier"]
 
 
+class _Candles(NamedTuple):
+    open: Floats | None
+    low: Floats | None
+    high: Floats | None
+
+
+@documented(events=EVENTS, returns=RETURNS)
 def triple_barrier(
     close: Any,
     *,
@@ -69,33 +35,64 @@ def triple_barrier(
     stop_loss: float | None = 1.0,
     events: Any = None,
     side: Any = None,
+    open: Any = None,
     high: Any = None,
     low: Any = None,
+    entry: str = "close",
     timeout: str = "sign",
+    returns: str = "simple",
 ) -> Labels:
     """Label each event by the barrier that its price touches first.
 
-    Entry is at the event bar's close. An event is left out if the data ends before it resolves,
-    or if its price, width or side is missing or zero.
+    A position is entered at each event. It ends with a label of 1 when its return reaches the
+    profit barrier, with -1 when it reaches the stop, and otherwise at the horizon. If the asset's
+    prices stop before the table does, it ends at the last of them. An event is left out if the
+    table ends before it does, or if its entry price, width or side is missing or zero.
 
     Parameters
     ----------
-    close : Series, or a frame with a column for each asset
-        A missing price is a bar on which the asset did not trade.
-    horizon : int or duration
-        The asset's own bars, or a time such as "5D", which ends on the first bar that late.
-    width : float, Series or frame, optional
-        The barriers' unit, as a simple return. Without it the labels have a fixed horizon.
-    take_profit, stop_loss : float or None
-        Each barrier's distance in widths. None or 0 removes the barrier.
-    events : times, (time, asset) pairs or a boolean mask, optional
-        The default is every bar.
-    side : float, Series or frame, optional
-        Positive for long and negative for short. Labels are then 1 for a gain, and otherwise 0.
-    high, low : shaped like `close`, optional
-        Touches are read from them. A bar that touches both barriers counts as the stop.
-    timeout : "sign" or "zero"
-        The label of an event that touches neither barrier.
+    %(close)s
+    horizon : int, duration or Series of times
+        An int counts the asset's own bars. A duration, such as "5D", ends on the first bar at
+        least that long after the event. A Series indexed like `close` gives each event an end
+        time, and the label ends on the last bar at or before it.
+    width : float, Series or DataFrame, optional
+        The barriers' unit, as a return: 0.02 is 2%. Without it the labels have a fixed horizon.
+    take_profit : float or None, default=1.0
+        The profit barrier's distance, in widths. None or 0 removes it.
+    stop_loss : float or None, default=1.0
+        The stop's distance, in widths. None or 0 removes it.
+    %(events)s
+    side : float, Series or DataFrame, optional
+        Positive for a long position and negative for a short one. Labels are then 1 for a gain,
+        and otherwise 0.
+    open : Series or DataFrame, optional
+        Opening prices, like `close`. A bar that opens past a barrier exits at its open.
+    high : Series or DataFrame, optional
+        Each bar's highest price, like `close`. With `low`, it shows touches within a bar.
+    low : Series or DataFrame, optional
+        Each bar's lowest price. A bar that touches both barriers counts as the stop.
+    entry : {"close", "next_open"}, default="close"
+        Whether to enter at the event bar's close, or at the next bar's open, which needs `open`.
+        Either way the span starts on the event bar, and the horizon counts from it.
+    timeout : {"sign", "zero"}, default="sign"
+        The label of an event that touches neither barrier: the sign of its return, or 0.
+    %(returns)s
+
+    Returns
+    -------
+    Labels
+        The classes, returns and spans, in order of time and then of asset.
+
+    See Also
+    --------
+    volatility : A width that follows the market.
+    cusum_events : Events on the bars that end a large move.
+    trend_scanning : Labels from trends.
+
+    References
+    ----------
+    M. López de Prado, *Advances in Financial Machine Learning*, Wiley, 2018, chapter 3.
 
     Examples
     --------
@@ -103,67 +100,74 @@ def triple_barrier(
     >>> labels.y.tolist(), labels.spans.end.tolist()
     ([-1, 1, 1], [1, 3, 3])
     """
-    prices = Prices(close)
+    prices = Prices.measured_by(close, returns)
     if check_choice(timeout, "timeout", "sign", "zero") == "zero" and width is None:
         raise ValueError('With no width, timeout="zero" would make every label 0. Pass a width.')
-    widths = prices.align(np.inf if width is None else width, "width")
-    refuse_rows(widths < 0, "width is negative", "Use side= to go short.")
-    sides = prices.align(1.0 if side is None else side, "side")
-    if events is not None:
-        sides = np.where(prices.mark(events), sides, 0.0)
-    first, last, codes, returns, outcome = _core.triple_barrier(
-        prices.values,
-        *_read_range(prices, low, high),
-        widths,
-        sides,
+    if check_choice(entry, "entry", "close", "next_open") == "next_open" and open is None:
+        raise ValueError('entry="next_open" needs the opening prices. Pass open=.')
+    profit, stop = (
         _read_multiple(take_profit, "take_profit"),
         _read_multiple(stop_loss, "stop_loss"),
-        *_read_horizon(prices, horizon),
     )
-    if not len(first):
+    widths = prices.align(np.inf if width is None else width, "width")
+    price_checks.refuse_negative(prices.grid, widths, "width", "Use side= to go short.")
+    sides = prices.align(1.0 if side is None else side, "side")
+    is_event = read_events(prices, events)
+    candles = _read_candles(prices, open=open, low=low, high=high)
+    found = _core.triple_barrier(
+        prices,
+        open=candles.open,
+        low=candles.low,
+        high=candles.high,
+        width=widths,
+        side=sides if events is None else np.where(is_event, sides, 0.0),
+        take_profit=profit,
+        stop_loss=stop,
+        horizon=read_horizon(prices, horizon, is_event),
+        enters_at_next_open=entry == "next_open",
+    )
+    is_touch = (found["outcome"] != TIMEOUT) & (found["outcome"] != DELISTED)
+    # A lone barrier may be far away on purpose, which shows when some event reaches it.
+    if not prices.is_difference and (max(profit, stop) < np.inf or not is_touch.any()):
+        price_checks.refuse_price_points(widths, min(profit, stop), "width")
+    if not len(is_touch):
         raise ValueError(
             "No event resolves before the data ends with a width and a side that are not zero. "
             "Pass more prices or a shorter horizon."
         )
-    timed_out = outcome == _TIMEOUT
-    gains, losses = outcome == _TAKE_PROFIT, outcome > _TAKE_PROFIT
-    if timeout == "sign":
-        gains, losses = gains | (timed_out & (returns > 0)), losses | (timed_out & (returns < 0))
-    y = gains.view(np.int8) if side is not None else gains.view(np.int8) - losses
-    index = prices.cells(first, codes)
-    return Labels(
-        pd.Series(y.astype(np.int64), index, name="y", copy=False),
-        pd.Series(returns, index, name="returns", copy=False),
-        pd.Series(pd.Categorical.from_codes(outcome, dtype=_BARRIERS), index, name="barrier"),
-        between_bars(first, last, prices.times, codes, prices.assets),
-    )
+    y = signs(found["returns"])
+    if timeout == "zero":
+        y *= is_touch
+    return make_labels(prices.grid, found, y if side is None else y > 0)
 
 
 def _read_multiple(value: float | None, name: str) -> float:
     return np.inf if value is None else check_number(value, name, 0, np.inf) or np.inf
 
 
-def _read_range(prices: Prices, low: Any, high: Any) -> tuple[Floats, Floats]:
-    if low is None and high is None:
-        return prices.values, prices.values
-    if low is None or high is None:
+def _read_candles(prices: Prices, *, open: Any, low: Any, high: Any) -> _Candles:
+    if (low is None) != (high is None):
         raise ValueError("Pass high and low together: one alone would favour its barrier.")
-    lows, highs = prices.align(low, "low"), prices.align(high, "high")
-    check_prices(lows, "low")
-    check_prices(highs, "high")
-    refuse_rows(highs < lows, "high is below low", "Check that the two are not swapped.")
-    return lows, highs
+    opens, lows, highs = (
+        None if table is None else _read_prices(prices, table, name)
+        for name, table in (("open", open), ("low", low), ("high", high))
+    )
+    if lows is not None and highs is not None:
+        price_checks.check_range(prices.grid, prices.values, lows, highs)
+        if opens is not None:
+            opens = price_checks.check_open(prices.grid, opens, lows, highs)
+    elif opens is not None:
+        price_checks.check_lone_open(prices.grid, opens, prices.values)
+    return _Candles(open=opens, low=lows, high=highs)
 
 
-def _read_horizon(prices: Prices, horizon: Any) -> tuple[int, Ints | None]:
-    if is_integer(horizon):
-        return check_integer(horizon, "horizon", 1), None
-    if not (is_duration(horizon) and is_dated(prices.times)):
-        raise TypeError(
-            "horizon must be a whole number of bars, or a duration such as '5D' if close is "
-            f"indexed by time, not {horizon!r}."
+def _read_prices(prices: Prices, table: Any, name: str) -> Floats:
+    is_shared = len(np.shape(table)) < 2 and getattr(getattr(table, "index", 0), "nlevels", 1) < 2
+    if prices.grid.n_assets > 1 and is_shared and (not prices.is_long or hasattr(table, "loc")):
+        raise ValueError(
+            f"{name} has one asset's prices, and close has {prices.grid.n_assets:,} assets. "
+            "Give it the form of close."
         )
-    nanoseconds = read_duration(horizon, "horizon")
-    if not nanoseconds:
-        raise ValueError("horizon must be longer than zero.")
-    return min(-(-nanoseconds // nanoseconds_in(prices.times.unit)), 2**64 - 1), ticks(prices.times)
+    values = np.ascontiguousarray(prices.align(table, name, whole=True))
+    price_checks.check_size(prices.grid, values, name, prices.returns)
+    return values

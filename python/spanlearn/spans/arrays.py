@@ -26,7 +26,7 @@ class SpanArrays:
     start: Ints
     end: Ints
     clock: tuple[str, Any] | None
-    # Each span's first and last bar. Timestamps without bars have none.
+    # Each span's first and last bar. Times without bars have none.
     first: Ints | None
     last: Ints | None
     bars: Ints | None
@@ -43,8 +43,9 @@ class SpanArrays:
     def on_bars(self) -> Intervals:
         """The spans in bars, within each asset, which is how concurrency counts them."""
         if self.first is None or self.last is None:
+            kind = "timestamps" if self.clock else "integers that look like dates or epoch times"
             raise ValueError(
-                "Counting bars between timestamps needs the index of the prices. Pass "
+                f"Counting bars between {kind} needs the index of the prices. Pass "
                 "Spans(start, end, bars=close.index) or Spans.from_t1(t1, bars=close.index)."
             )
         return Intervals(self.first, self.last, self.codes)

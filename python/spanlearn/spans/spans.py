@@ -6,18 +6,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from spanlearn._core import locate
 from spanlearn._inputs.alignment import check_rows
-from spanlearn._inputs.rows import (
-    check_length,
-    count_rows,
-    factorize,
-    refuse_rows,
-)
+from spanlearn._inputs.rows import check_length, count_rows, factorize, refuse_rows
 from spanlearn._inputs.times import clock_of, from_ticks, is_dated, on_one_clock, read_times, ticks
 from spanlearn._storage.stored import Stored
 from spanlearn._types import Array, Codes, Ints, State
 from spanlearn.spans.arrays import ROW_FIELDS, SpanArrays
+from spanlearn.spans.bars import check_positions, locate_times, read_bars, start_level
 
 
 class Spans(Stored):
@@ -27,20 +22,26 @@ class Spans(Stored):
 
     Parameters
     ----------
-    start, end : integers or timestamps
-        Integers are bar positions, unless `bars` holds integers too; then they are looked up in it.
+    start : integers or timestamps of shape (n_labels,)
+        When each label's features are known. Integers are bar positions, counted from 0, unless
+        `bars` holds integers too; then they are looked up in it.
+    end : integers or timestamps of shape (n_labels,)
+        When each label's outcome is known.
     bars : index, optional
-        The index of the prices. Counting bars between timestamps needs it; splitting does not.
-    asset : labels, optional
-        Each row's asset. Concurrency is then counted within each asset.
+        The index of the prices, which must reach over all the spans. Counting bars needs it if
+        the spans are timestamps, or integer dates such as 20240131. Splitting does not.
+    asset : array of shape (n_labels,), optional
+        Each label's asset. Concurrency is then counted within each asset.
+
+    See Also
+    --------
+    triple_barrier : Makes labels together with their spans.
 
     Examples
     --------
     >>> spans = sl.Spans([0, 2, 4], [2, 3, 5])
-    >>> spans[1:].to_frame()
-       start  end
-    0      2    3
-    1      4    5
+    >>> len(spans[1:]), spans[0]
+    (2, (0, 2))
     """
 
     arrays: SpanArrays
@@ -51,27 +52,24 @@ class Spans(Stored):
         if start.empty:
             raise ValueError("There are no spans: start and end are empty.")
         start, end = on_one_clock(start=start, end=end)
+        codes, assets = _read_assets(asset, len(start))
         if bars is not None:
-            bars = read_times(bars, "bars")
+            bars = read_bars(bars, start, is_panel=assets is not None and len(assets) > 1)
             if is_dated(start):
                 start, end, bars = on_one_clock(start=start, end=end, bars=bars)
-            bars = bars if bars.is_monotonic_increasing else bars.sort_values()
         starts, ends = ticks(start).copy(), ticks(end).copy()
         refuse_rows(ends < starts, "A span ends before it starts", "Swap or drop those rows.")
-        positions: tuple[Ints | None, Ints | None]
+        first, last = None, None
         if bars is not None and is_dated(bars) == is_dated(start):
-            positions = _locate(starts, ends, ticks(bars))
-        elif is_dated(start):
-            positions = None, None
-        else:
-            positions = _check_positions(starts, ends, bars)
-        codes, assets = _read_assets(asset, len(starts))
+            first, last = locate_times(starts, ends, ticks(bars), clock_of(bars))
+        elif not is_dated(start) and check_positions(starts, ends, bars):
+            first, last = starts, ends
         self.arrays = SpanArrays(
             start=starts,
             end=ends,
             clock=clock_of(start),
-            first=positions[0],
-            last=positions[1],
+            first=first,
+            last=last,
             bars=None if bars is None else ticks(bars).copy(),
             bar_clock=None if bars is None else clock_of(bars),
             codes=codes,
@@ -80,15 +78,35 @@ class Spans(Stored):
 
     @classmethod
     def from_t1(cls, t1: pd.Series, *, bars: Any = None, asset: Any = None) -> Self:
-        """Spans from a Series of ends, indexed by start or by (start, asset)."""
+        """Make spans from a Series of ends that is indexed by the starts.
+
+        Parameters
+        ----------
+        t1 : Series of shape (n_labels,)
+            The ends, indexed by start, or by start and asset in either order.
+        bars : index, optional
+            The index of the prices, as for `Spans`.
+        asset : array of shape (n_labels,), optional
+            Each label's asset, in place of any in the index.
+
+        Returns
+        -------
+        Spans
+            One for each row of `t1`.
+
+        Examples
+        --------
+        >>> sl.Spans.from_t1(pd.Series([2, 3, 5], index=[0, 2, 4]))
+        Spans(3 labels, from 0 to 5)
+        """
         if not isinstance(t1, pd.Series):
             raise TypeError(
                 f"Expected Spans or a t1 Series of ends indexed by start, not {type(t1).__name__}. "
                 "Build them with spanlearn.Spans(start, end)."
             )
         start = t1.index
-        if start.nlevels == 2:
-            level = int(is_dated(start.levels[1]) or start.levels[0].inferred_type == "string")
+        if start.nlevels > 1:
+            level = start_level(t1)
             asset = start.get_level_values(1 - level) if asset is None else asset
             start = start.get_level_values(level)
         return cls(start, t1, bars=bars, asset=asset)
@@ -105,27 +123,36 @@ class Spans(Stored):
 
     @property
     def bars(self) -> pd.Index | None:
-        """The bars, in order, if they are known."""
-        return (
-            None
-            if self.arrays.bars is None
-            else from_ticks(self.arrays.bars.copy(), self.arrays.bar_clock)
-        )
+        """The bars, in order, or None if they are not known."""
+        bars = self.arrays.bars
+        return None if bars is None else from_ticks(bars.copy(), self.arrays.bar_clock)
 
     @property
     def asset(self) -> pd.Index | None:
-        """Each label's asset, in a panel."""
-        return (
-            None if self.arrays.assets is None else pd.Index(self.arrays.assets[self.arrays.codes])
-        )
+        """Each label's asset, or None if the spans name no assets."""
+        assets = self.arrays.assets
+        return None if assets is None else pd.Index(assets[self.arrays.codes])
 
     @property
     def shape(self) -> tuple[int]:
-        """`(len(self),)`, by which scikit-learn knows to slice the spans."""
+        """The number of labels as a tuple, by which scikit-learn knows to slice the spans."""
         return (len(self),)
 
     def to_frame(self) -> pd.DataFrame:
-        """The columns `start` and `end`, and `asset` in a panel."""
+        """Put the spans in a table.
+
+        Returns
+        -------
+        DataFrame
+            The columns `start` and `end`, and `asset` if the spans name assets.
+
+        Examples
+        --------
+        >>> sl.Spans([2, 4], [3, 5]).to_frame()
+           start  end
+        0      2    3
+        1      4    5
+        """
         frame = pd.DataFrame({"start": self.start, "end": self.end})
         return frame if self.arrays.assets is None else frame.assign(asset=self.asset)
 
@@ -141,12 +168,8 @@ class Spans(Stored):
                 check_rows(self, mask=rows)
             rows = np.asarray(rows)
             if rows.ndim == 0 and rows.dtype.kind in "iu":
-                return tuple(
-                    from_ticks(
-                        np.array([self.arrays.start[rows], self.arrays.end[rows]]),
-                        self.arrays.clock,
-                    )
-                )
+                ends = np.array([self.arrays.start[rows], self.arrays.end[rows]])
+                return tuple(from_ticks(ends, self.arrays.clock))
             if rows.ndim != 1:
                 raise IndexError("Index spans with a slice, a boolean mask or row positions.")
             rows = rows if rows.size else rows.astype(np.intp)
@@ -194,9 +217,10 @@ def between_bars(
 ) -> Spans:
     """Spans from positions that are known to be sound. They tell apart bars of equal time."""
     spans, times = object.__new__(Spans), ticks(bars)
+    are_positions = isinstance(bars, pd.RangeIndex) and (bars.start, bars.step) == (0, 1)
     spans.arrays = SpanArrays(
-        start=times[first],
-        end=times[last],
+        start=first if are_positions else times.take(first),
+        end=last if are_positions else times.take(last),
         clock=clock_of(bars),
         first=first,
         last=last,
@@ -206,19 +230,6 @@ def between_bars(
         assets=None if assets is None else assets.to_numpy(copy=True),
     )
     return spans
-
-
-def _locate(starts: Ints, ends: Ints, bars: Ints) -> tuple[Ints, Ints]:
-    first, last = locate(starts, ends, bars)
-    refuse_rows(last < first, "A span covers no bar", "Pass the whole price index as bars.")
-    return first, last
-
-
-def _check_positions(starts: Ints, ends: Ints, bars: pd.Index | None) -> tuple[Ints, Ints]:
-    refuse_rows(starts < 0, "A bar position is negative", "Count bars from 0.")
-    if bars is not None:
-        refuse_rows(ends >= len(bars), "A span ends after the last bar", "Pass all the bars.")
-    return starts, ends
 
 
 def _read_assets(asset: Any, n_rows: int) -> tuple[Codes | None, Array | None]:

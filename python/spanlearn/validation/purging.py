@@ -1,16 +1,11 @@
 """The one rule by which every splitter cuts folds and purges them."""
 
-import math
-from fractions import Fraction
-from typing import Any
-
 import numpy as np
 
 from spanlearn._core import select_rows
-from spanlearn._inputs.scalars import check_integer, check_number, is_integer
-from spanlearn._inputs.times import is_duration, nanoseconds_in, read_duration
 from spanlearn._types import Ints
 from spanlearn.spans.spans import Spans
+from spanlearn.validation.extents import Extent
 
 # The earliest and latest start of each run of labels.
 Blocks = list[tuple[int, int]]
@@ -19,9 +14,7 @@ _BALANCING_SWEEPS = 1000
 
 def cut_groups(spans: Spans, n_groups: int) -> Blocks:
     """Runs of labels in order of start, as equal in size as tied starts allow."""
-    starts = spans.arrays.start
-    if (starts[1:] < starts[:-1]).any():
-        starts = np.sort(starts)
+    starts = _sorted_starts(spans)
     options = np.flatnonzero(starts[1:] != starts[:-1]) + 1
     if len(options) + 1 < n_groups:
         raise ValueError(
@@ -44,6 +37,29 @@ def cut_groups(spans: Spans, n_groups: int) -> Blocks:
             bounds[moved] = np.where(is_better, better, bounds[moved])
         if (bounds == before).all():
             break
+    return _runs(starts, bounds)
+
+
+def cut_steps(spans: Spans, origin: int, step: Extent, most: int) -> Blocks:
+    """The runs of labels that start within each step from the origin on, if there are any."""
+    starts = _sorted_starts(spans)
+    starts = starts[starts.searchsorted(origin) :]
+    steps = step.count(origin, starts)
+    bounds = np.r_[0, np.flatnonzero(steps[1:] != steps[:-1]) + 1, len(starts)]
+    if len(bounds) - 1 > most:
+        raise ValueError(
+            f"This step gives {len(bounds) - 1:,} folds, and the limit is {most:,}. Use a longer "
+            "step or a later start."
+        )
+    return _runs(starts, bounds)
+
+
+def _sorted_starts(spans: Spans) -> Ints:
+    starts = spans.arrays.start
+    return np.sort(starts) if (starts[1:] < starts[:-1]).any() else starts
+
+
+def _runs(starts: Ints, bounds: Ints) -> Blocks:
     return list(zip(starts[bounds[:-1]].tolist(), starts[bounds[1:] - 1].tolist(), strict=True))
 
 
@@ -54,53 +70,22 @@ def _nearest(options: Ints, doubled: Ints) -> Ints:
     return np.where(doubled < options[below] + options[above], below, above)
 
 
-def check_extent(extent: Any, name: str) -> None:
-    if is_integer(extent):
-        check_integer(extent, name, 0)
-    elif is_duration(extent):
-        read_duration(extent, name)
-    else:
-        check_number(extent, f"{name}, as a fraction of the whole range,", 0, 1, "[)")
-
-
-class Ruler:
-    """Moves a time by an extent: a number of bars, a duration, or a fraction of the range."""
-
-    def __init__(self, spans: Spans, extent: Any, name: str) -> None:
-        self._bars: Ints | None = None
-        if is_integer(extent):
-            self._length = int(extent)
-            if self._length:
-                spans.arrays.on_bars()  # Raises for timestamps without bars.
-                is_on_bar_times = (spans.arrays.clock is None) == (spans.arrays.bar_clock is None)
-                self._bars = spans.arrays.bars if is_on_bar_times else None
-        elif is_duration(extent):
-            if spans.arrays.clock is None:
-                raise TypeError(f"{name} is a duration, and the spans are integers. Count bars.")
-            self._length = read_duration(extent, name) // nanoseconds_in(spans.arrays.clock[0])
-        else:
-            # The decimal that the user wrote: 0.29 of 100 bars is 29, not 28.999...
-            whole = int(spans.arrays.end.max()) - int(spans.arrays.start.min())
-            self._length = math.floor(Fraction(str(float(extent))) * whole)
-
-    def after(self, time: int) -> int:
-        if self._bars is None:
-            return min(time + self._length, 2**63 - 1)
-        bar = int(np.searchsorted(self._bars, time, "right")) - 1 + self._length
-        return max(time, int(self._bars[min(bar, len(self._bars) - 1)]))
-
-    def before(self, time: int) -> int:
-        if self._bars is None:
-            return max(time - self._length, 1 - 2**63)
-        bar = int(np.searchsorted(self._bars, time)) - self._length
-        return min(time, int(self._bars[max(bar, 0)]))
-
-
 def rows_of(spans: Spans, blocks: Blocks) -> Ints:
     return select_rows(spans.arrays.start, spans.arrays.start, blocks, True)
 
 
-def purge(spans: Spans, blocks: Blocks, embargo: Ruler) -> tuple[Ints, Ints]:
+# With an embargo of 1, a block that tests the labels C and D has the window 4 to 8:
+#
+#     bar      0  1  2  3  4  5  6  7  8  9  10
+#     window               [-----------]
+#     A        [--------]                         trains
+#     B              [-----]                      purged: it shares bar 4 with C
+#     C                    [--------]             tested; its end is the block's latest
+#     D                       [--]                tested
+#     E                             [--------]    purged: it shares bar 7 with C
+#     F                                [-----]    embargoed
+#     G                                   [--]    trains
+def purge(spans: Spans, blocks: Blocks, embargo: Extent) -> tuple[Ints, Ints]:
     """The rows whose spans miss every block's window, and the rows that the blocks test.
 
     A block's window runs from its earliest start to its latest end, plus the embargo.

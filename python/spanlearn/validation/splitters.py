@@ -2,101 +2,58 @@
 
 import itertools
 import math
-from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
-from sklearn.model_selection import BaseCrossValidator
 
+from spanlearn._docstrings import documented
 from spanlearn._inputs.scalars import check_integer
-from spanlearn._storage.stored import Stored
-from spanlearn._types import Array, Ints
-from spanlearn.spans.spans import Spans, as_spans, spans_of
-from spanlearn.validation.purging import Blocks, Ruler, check_extent, cut_groups, purge
+from spanlearn._types import Ints
+from spanlearn.spans.spans import Spans, as_spans
+from spanlearn.validation.base import MAX_SPLITS, ROLES, PurgedSplitter
+from spanlearn.validation.extents import check_extent, check_moment, read_extent, read_moment
+from spanlearn.validation.purging import Blocks, cut_groups, cut_steps
 
-MAX_SPLITS = 10_000
-ROLES = ("train", "test", "purged", "embargoed", "unused")
+__all__ = [
+    "ROLES",
+    "CombinatorialPurgedKFold",
+    "PurgedKFold",
+    "PurgedSplitter",
+    "PurgedWalkForward",
+]
 
-
-class PurgedSplitter(Stored, BaseCrossValidator):
-    """What the splitters share. Each says only which blocks it tests."""
-
-    __metadata_request__split: ClassVar = {"spans": True}
-
-    n_splits: int
-    spans: Any
-    embargo: Any = 0
-
-    def _blocks(self, spans: Spans) -> list[Blocks]:
-        raise NotImplementedError
-
-    def _usable(self, spans: Spans, blocks: Blocks, rows: Ints) -> Ints:
-        """Those of the rows that this kind of splitter may train on, overlap aside."""
-        return rows
-
-    def get_n_splits(
-        self, X: Any = None, y: Any = None, groups: Any = None, spans: Any = None
-    ) -> int:
-        """The number of folds."""
-        return self.n_splits
-
-    def split(
-        self, X: Any, y: Any = None, groups: Any = None, spans: Any = None
-    ) -> Iterator[tuple[Ints, Ints]]:
-        """Yield the positions of each fold's training rows and test rows.
-
-        Spans given here take the place of the constructor's.
-        """
-        spans = self.spans if spans is None else spans
-        spans = as_spans(spans) if X is None else spans_of(X, spans)
-        embargo = Ruler(spans, self.embargo, "embargo")
-        folds = enumerate(self._blocks(spans))
-        return (self._split_one(spans, fold, blocks, embargo) for fold, blocks in folds)
-
-    def _split_one(
-        self, spans: Spans, fold: int, blocks: Blocks, embargo: Ruler
-    ) -> tuple[Ints, Ints]:
-        clear, test = purge(spans, blocks, embargo)
-        train = self._usable(spans, blocks, clear)
-        if not len(train):
-            raise ValueError(
-                f"Fold {fold} has nothing left to train on once the labels that overlap it are "
-                "purged. Use more data, shorter labels, a smaller embargo or another n_splits."
-            )
-        return train, test
-
-    def roles(self, spans: Spans) -> Iterator[Array]:
-        """For each fold, each row's position in `ROLES`."""
-        embargo, no_embargo = Ruler(spans, self.embargo, "embargo"), Ruler(spans, 0, "embargo")
-        for blocks in self._blocks(spans):
-            clear, test = purge(spans, blocks, no_embargo)
-            roles = np.full(len(spans), ROLES.index("unused"), dtype=np.int8)
-            # Each set of rows lies within the one before.
-            survivors = np.arange(len(spans)), clear, purge(spans, blocks, embargo)[0]
-            for role, rows in zip(("purged", "embargoed", "train"), survivors, strict=True):
-                roles[self._usable(spans, blocks, rows)] = ROLES.index(role)
-            roles[test] = ROLES.index("test")
-            yield roles
-
-    def summary(self, spans: Any = None) -> pd.DataFrame:
-        """For each fold, how many rows train, are tested, purged, embargoed or unused."""
-        spans = as_spans(self.spans if spans is None else spans)
-        counts = [np.bincount(roles, minlength=len(ROLES)) for roles in self.roles(spans)]
-        return pd.DataFrame(counts, columns=ROLES).rename_axis("fold")
+_PARAMETERS = {
+    "embargo": """
+        embargo : int, float or duration, default=0.01
+            How long after a tested group's latest end nothing trains: a number of bars, a
+            fraction of the range from the first start to the last end, or a time such as "5D".
+    """,
+    "spans": """
+        spans : Spans or Series, optional
+            The labels' spans. Give them here, or to `split`, as metadata routing does by itself.
+    """,
+}
 
 
+@documented(**_PARAMETERS)
 class PurgedKFold(PurgedSplitter):
     """K folds in order of start, without the training labels that overlap the tested ones.
 
     Parameters
     ----------
-    n_splits : int
-    embargo : int, float or duration
-        How long after a fold's latest end nothing trains: bars, a fraction of the range from
-        first start to last end, or a time such as "5D".
-    spans : Spans or t1 Series, optional
-        Give them here, or to `split`, which metadata routing does by itself.
+    n_splits : int, default=5
+        The number of folds. They are as equal in size as they can be with tied starts together.
+    %(embargo)s
+    %(spans)s
+
+    See Also
+    --------
+    CombinatorialPurgedKFold : Tests several groups at a time, for several backtests.
+    PurgedWalkForward : Trains on the past alone.
+
+    References
+    ----------
+    M. López de Prado, *Advances in Financial Machine Learning*, Wiley, 2018, chapter 7.
 
     Examples
     --------
@@ -115,16 +72,34 @@ class PurgedKFold(PurgedSplitter):
         return [[group] for group in cut_groups(spans, self.n_splits)]
 
 
+@documented(**_PARAMETERS)
 class CombinatorialPurgedKFold(PurgedSplitter):
     """Test every choice of `n_test_splits` among `n_splits` groups, purged as in `PurgedKFold`.
 
     Each group is tested `n_paths` times, which makes as many whole backtests.
 
+    Parameters
+    ----------
+    n_splits : int, default=6
+        The number of groups.
+    n_test_splits : int, default=2
+        How many of the groups each fold tests.
+    %(embargo)s
+    %(spans)s
+
+    See Also
+    --------
+    PurgedKFold : Tests one group at a time.
+
+    References
+    ----------
+    M. López de Prado, *Advances in Financial Machine Learning*, Wiley, 2018, chapter 12.
+
     Examples
     --------
     >>> cv = sl.CombinatorialPurgedKFold(4, 2)
-    >>> cv.get_n_splits(), cv.backtest_paths().tolist()
-    (6, [[0, 0, 1, 2], [1, 3, 3, 4], [2, 4, 5, 5]])
+    >>> cv.get_n_splits(), cv.n_paths
+    (6, 3)
     """
 
     def __init__(
@@ -141,10 +116,7 @@ class CombinatorialPurgedKFold(PurgedSplitter):
                 f"limit of {MAX_SPLITS:,}. Lower n_splits or n_test_splits."
             )
 
-    def get_n_splits(
-        self, X: Any = None, y: Any = None, groups: Any = None, spans: Any = None
-    ) -> int:
-        """The number of combinations."""
+    def _count(self, spans: Any) -> int:
         return math.comb(self.n_splits, self.n_test_splits)
 
     @property
@@ -153,7 +125,18 @@ class CombinatorialPurgedKFold(PurgedSplitter):
         return math.comb(self.n_splits - 1, self.n_test_splits - 1)
 
     def backtest_paths(self) -> Ints:
-        """Paths by groups: the fold whose predictions each path takes for each group."""
+        """Tell which folds make up each backtest path.
+
+        Returns
+        -------
+        ndarray of shape (n_paths, n_splits)
+            The fold whose predictions each path takes for each group.
+
+        Examples
+        --------
+        >>> sl.CombinatorialPurgedKFold(4, 2).backtest_paths().tolist()
+        [[0, 0, 1, 2], [1, 3, 3, 4], [2, 4, 5, 5]]
+        """
         groups = np.array(list(itertools.combinations(range(self.n_splits), self.n_test_splits)))
         folds = np.argsort(groups, axis=None, kind="stable") // self.n_test_splits
         return folds.reshape(self.n_splits, self.n_paths).T
@@ -163,37 +146,87 @@ class CombinatorialPurgedKFold(PurgedSplitter):
         return [list(chosen) for chosen in itertools.combinations(groups, self.n_test_splits)]
 
 
+@documented(**_PARAMETERS)
 class PurgedWalkForward(PurgedSplitter):
-    """Cut `n_splits + 1` groups, and test each but the first on labels that ended before it.
+    """Test one group of labels after another, each on the labels that ended before it.
 
     Parameters
     ----------
-    n_splits : int
+    n_splits : int, default=5
+        The number of tested groups, which are of equal size. With a `step`, it only sets the
+        default `start`.
     window : int, float or duration, optional
-        Train only on labels that start at most this long before the tested group, in the units
-        of an embargo. The default is an expanding window.
-    spans : Spans or t1 Series, optional
+        Train only on labels that start at most this long before the tested group: a number of
+        bars, a fraction of the range from the first start to the last end, or a time such as
+        "3 years". The default is an expanding window.
+    start : int or time, optional
+        When testing begins, such as "2016". An int is a bar position, or for integer spans one of
+        their own values. The default leaves the first of `n_splits + 1` equal groups to train on.
+    step : int, float or duration, optional
+        How often to retrain, in the units of `window`, such as 21, "21D" or "1 month". Each step
+        from `start` on tests the labels that start within it, and is skipped if there are none.
+    %(spans)s
+
+    See Also
+    --------
+    PurgedKFold : Tests every label, by training on later ones too.
 
     Examples
     --------
     >>> spans = sl.Spans(range(9), range(1, 10))
     >>> [train.tolist() for train, _ in sl.PurgedWalkForward(2).split(spans, spans=spans)]
     [[0, 1], [0, 1, 2, 3, 4]]
+    >>> cv = sl.PurgedWalkForward(start=4, step=2, spans=spans)
+    >>> [test.tolist() for _, test in cv.split(spans)]
+    [[4, 5], [6, 7], [8]]
     """
 
-    def __init__(self, n_splits: int = 5, *, window: Any = None, spans: Any = None) -> None:
+    _remedy: ClassVar = "a longer window, a later start or a smaller n_splits"
+
+    def __init__(
+        self,
+        n_splits: int = 5,
+        *,
+        window: Any = None,
+        start: Any = None,
+        step: Any = None,
+        spans: Any = None,
+    ) -> None:
         if window is not None:
             check_extent(window, "window")
+        if start is not None:
+            check_moment(start, "start")
+        if step is not None and not check_extent(step, "step"):
+            raise ValueError("step must be longer than zero.")
         self.n_splits = check_integer(n_splits, "n_splits", 1, MAX_SPLITS)
         self.window = window
+        self.start = start
+        self.step = step
         self.spans = spans
 
+    def _count(self, spans: Any) -> int:
+        return self.n_splits if self.step is None else len(self._blocks(as_spans(spans)))
+
     def _blocks(self, spans: Spans) -> list[Blocks]:
-        return [[group] for group in cut_groups(spans, self.n_splits + 1)[1:]]
+        if self.start is None:
+            groups = cut_groups(spans, self.n_splits + 1)[1:]
+            origin = groups[0][0]
+        else:
+            origin = read_moment(spans, self.start, "start")
+            if not spans.arrays.start.min() < origin <= spans.arrays.start.max():
+                raise ValueError(
+                    f"start={self.start!r} must leave labels before it to train on, and labels "
+                    f"from it on to test. These are {spans!r}."
+                )
+        if self.step is not None:
+            groups = cut_steps(spans, origin, read_extent(spans, self.step, "step"), MAX_SPLITS)
+        elif self.start is not None:
+            groups = cut_groups(spans[spans.arrays.start >= origin], self.n_splits)
+        return [[group] for group in groups]
 
     def _usable(self, spans: Spans, blocks: Blocks, rows: Ints) -> Ints:
         now, starts = blocks[0][0], spans.arrays.start.take(rows)
         is_usable = starts < now
         if self.window is not None:
-            is_usable &= starts >= Ruler(spans, self.window, "window").before(now)
+            is_usable &= starts >= read_extent(spans, self.window, "window").before(now)
         return rows[is_usable]

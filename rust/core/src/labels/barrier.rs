@@ -1,184 +1,158 @@
 //! Triple-barrier labels.
 
-use fearless_simd::{Level, dispatch, prelude::*};
-use ndarray::ArrayView2;
+use std::hint::select_unpredictable as select;
 
-use super::touch::Ladder;
-use super::traded;
+use fearless_simd::{Level, dispatch, prelude::*};
+use ndarray::ArrayView1;
+
+use super::horizon::{Deadlines, Horizon};
+use super::touch::{Band, Extremes, RangeTree};
+use super::{Labels, Outcome, Prices, Returns, STEPS_PER_CHECK};
 use crate::control::Control;
 use crate::error::{Result, ensure};
+use crate::memory;
 
 /// A price that meets a barrier in decimals may miss it by this much in binary.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
-const EVENTS_PER_CHECK: usize = 1 << 16;
 
-pub struct Prices<'a> {
-    pub close: ArrayView2<'a, f64>,
-    pub low: ArrayView2<'a, f64>,
-    pub high: ArrayView2<'a, f64>,
-}
-
-pub enum Horizon<'a> {
-    Bars(usize),
-    /// The label times out on the first bar at least `duration` after its event.
-    Duration {
-        times: &'a [i64],
-        duration: u64,
-    },
+/// What is known of each cell's bar beside its close. Any of these prices may be NaN.
+#[derive(Clone, Copy)]
+pub struct Candles<'a> {
+    pub open: Option<&'a [f64]>,
+    pub low: Option<&'a [f64]>,
+    pub high: Option<&'a [f64]>,
 }
 
 pub struct Barriers<'a> {
     pub horizon: Horizon<'a>,
-    /// Infinite where there are no barriers.
-    pub width: ArrayView2<'a, f64>,
+    /// For each cell. Infinite where there are no barriers.
+    pub width: ArrayView1<'a, f64>,
     pub take_profit: f64,
     pub stop_loss: f64,
-    /// Positive for long, negative for short, and zero or NaN where there is no event.
-    pub side: ArrayView2<'a, f64>,
+    /// For each cell: positive for long, negative for short, and zero or NaN for no event.
+    pub side: ArrayView1<'a, f64>,
+    pub enters_at_next_open: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Outcome {
-    Timeout,
-    TakeProfit,
-    StopLoss,
-    Both,
+/// A position that has been entered, with the distances down and up to its barriers.
+struct Trade {
+    entry: f64,
+    is_long: bool,
+    down: f64,
+    up: f64,
 }
 
-/// The resolved events, by bar and then by asset.
-pub struct Labels {
-    pub start: Vec<i64>,
-    pub end: Vec<i64>,
-    pub asset: Vec<u32>,
-    pub returns: Vec<f64>,
-    /// 0 for the timeout, 1 for the profit barrier, 2 for the stop and 3 for both on one bar.
-    pub outcome: Vec<i8>,
-}
-
-impl Labels {
-    fn with_capacity(n: usize) -> Self {
-        Self {
-            start: Vec::with_capacity(n),
-            end: Vec::with_capacity(n),
-            asset: Vec::with_capacity(n),
-            returns: Vec::with_capacity(n),
-            outcome: Vec::with_capacity(n),
+impl Trade {
+    #[inline(always)]
+    fn band(&self, returns: Returns) -> Band {
+        let Self { entry, down, up, .. } = *self;
+        let (lower, upper) = match returns {
+            Returns::Simple => (entry * (1.0 - down + ROUNDING), entry * (1.0 + up - ROUNDING)),
+            Returns::Difference => {
+                let slack = ROUNDING * entry.abs();
+                (entry - down * (1.0 - ROUNDING) + slack, entry + up * (1.0 - ROUNDING) - slack)
+            }
+        };
+        // However narrow the band, an unchanged price touches nothing.
+        Band {
+            lower: if lower < entry { lower } else { entry.next_down() },
+            upper: if upper > entry { upper } else { entry.next_up() },
         }
     }
 
-    /// Merges the assets' labels, by a counting sort on the start.
-    fn by_start(self, n_bars: usize) -> Self {
-        let mut slots = vec![0; n_bars + 1];
-        for &start in &self.start {
-            slots[start as usize + 1] += 1;
+    /// The price's move to the exit on a cell that touches the band, and which barrier that is.
+    #[inline(always)]
+    fn exit(&self, prices: &Prices, candles: Candles, cell: usize, band: Band) -> (f64, Outcome) {
+        let (mut low, mut high) = (prices.close[cell], prices.close[cell]);
+        for price in [candles.low, candles.high].into_iter().flatten() {
+            (low, high) = (low.min(price[cell]), high.max(price[cell]));
         }
-        for bar in 0..n_bars {
-            slots[bar + 1] += slots[bar];
+        // The open comes first, so if it is past a barrier the rest of the bar is never seen.
+        let open = candles.open.map_or(f64::NAN, |open| open[cell]);
+        if open <= band.lower || open >= band.upper {
+            (low, high) = (open, open);
         }
-        let mut order = vec![0; self.start.len()];
-        for (label, &start) in self.start.iter().enumerate() {
-            order[slots[start as usize]] = label;
-            slots[start as usize] += 1;
-        }
-        Self {
-            start: order.iter().map(|&label| self.start[label]).collect(),
-            end: order.iter().map(|&label| self.end[label]).collect(),
-            asset: order.iter().map(|&label| self.asset[label]).collect(),
-            returns: order.iter().map(|&label| self.returns[label]).collect(),
-            outcome: order.iter().map(|&label| self.outcome[label]).collect(),
-        }
+        let (fell, rose) = (low <= band.lower, high >= band.upper);
+        let stopped = select(self.is_long, fell, rose);
+        let one_barrier = select(stopped, Outcome::StopLoss, Outcome::TakeProfit);
+        // The exit is at the barrier, or at the bar's nearest price if it jumped clear past.
+        let barrier = select(stopped == self.is_long, -self.down, self.up);
+        let [least, most] = [low, high].map(|price| prices.returns.between(self.entry, price));
+        (barrier.max(least).min(most), select(fell & rose, Outcome::Both, one_barrier))
     }
 }
 
-pub fn triple_barrier(prices: &Prices, barriers: &Barriers, control: &Control) -> Result<Labels> {
-    let (n_bars, n_assets) = prices.close.dim();
-    let tables = [prices.low.dim(), prices.high.dim(), barriers.width.dim(), barriers.side.dim()];
-    ensure!(tables == [(n_bars, n_assets); 4], "All tables must have the shape of the prices.");
-    if let Horizon::Duration { times, .. } = barriers.horizon {
-        ensure!(times.len() == n_bars, "Every bar needs a time.");
+pub fn triple_barrier(
+    prices: &Prices,
+    candles: Candles,
+    barriers: &Barriers,
+    control: &Control,
+) -> Result<Labels> {
+    let n_cells = prices.close.len();
+    let given = [candles.open, candles.low, candles.high].into_iter().flatten().map(<[f64]>::len);
+    ensure!(
+        given.chain([barriers.width.len(), barriers.side.len()]).all(|len| len == n_cells),
+        "Every table needs a value for each price."
+    );
+    dispatch!(Level::new(), simd => label_events(simd, prices, candles, barriers, control))
+}
+
+/// Each cell's lowest and highest price. The close counts, and stands in for what is missing.
+#[inline(always)]
+fn extremes<'a>(close: &'a [f64], candles: Candles) -> Result<Extremes<'a>> {
+    let others = [candles.open, candles.low, candles.high];
+    if others.iter().all(Option::is_none) {
+        return Ok(Extremes { low: close.into(), high: close.into() });
     }
-    let is_event = |side: &&f64| side.abs() > 0.0;
-    let mut labels = Labels::with_capacity(barriers.side.iter().filter(is_event).count());
-    for asset in 0..n_assets {
-        dispatch!(Level::new(), simd => {
-            label_asset(simd, prices, barriers, asset, &mut labels, control)
-        })?;
-    }
-    Ok(if n_assets == 1 { labels } else { labels.by_start(n_bars) })
+    let [open, low, high] = others.map(|prices| prices.unwrap_or(close));
+    let bars = close.iter().zip(open).zip(low).zip(high);
+    let lows = bars.clone().map(|(((c, o), l), h)| c.min(*o).min(*l).min(*h));
+    let highs = bars.map(|(((c, o), l), h)| c.max(*o).max(*l).max(*h));
+    Ok(Extremes { low: memory::collected(lows)?.into(), high: memory::collected(highs)?.into() })
 }
 
 #[inline(always)]
-fn label_asset<S: Simd>(
+fn label_events<S: Simd>(
     simd: S,
     prices: &Prices,
+    candles: Candles,
     barriers: &Barriers,
-    asset: usize,
-    labels: &mut Labels,
     control: &Control,
-) -> Result<()> {
-    let mut bars = Vec::with_capacity(prices.close.nrows());
-    bars.extend(traded(prices.close.column(asset)));
-    let [low, high, widths, sides] = [
-        prices.low.column(asset),
-        prices.high.column(asset),
-        barriers.width.column(asset),
-        barriers.side.column(asset),
-    ];
-    // The close counts too, and stands in for a missing high or low.
-    let ladder = Ladder::new(
-        bars.iter().map(|&(bar, close)| close.min(low[bar])),
-        bars.iter().map(|&(bar, close)| close.max(high[bar])),
-    );
-    let mut deadline = 0;
-    for (event, &(start, entry)) in bars.iter().enumerate() {
-        if event % EVENTS_PER_CHECK == 0 {
-            control.check()?;
-        }
-        let (width, side) = (widths[start], sides[start]);
-        if !(width > 0.0 && side.abs() > 0.0) {
-            continue;
-        }
-        match barriers.horizon {
-            Horizon::Bars(n) => deadline = event.saturating_add(n),
-            Horizon::Duration { times, duration } => {
-                deadline = deadline.max(event + 1);
-                let is_early =
-                    |&(bar, _): &(usize, f64)| times[bar].abs_diff(times[start]) < duration;
-                while bars.get(deadline).is_some_and(is_early) {
-                    deadline += 1;
-                }
+) -> Result<Labels> {
+    let Prices { grid, close, returns } = *prices;
+    let next_open = candles.open.filter(|_| barriers.enters_at_next_open);
+    let events =
+        grid.choose(|cell| barriers.side[cell].abs() > 0.0 && barriers.width[cell] > 0.0)?;
+    let deadlines = Deadlines::new(grid, barriers.horizon)?;
+    let ranges = RangeTree::new(extremes(close, candles)?)?;
+    let mut labels = Labels::with_capacity(events.len())?;
+    for events in events.chunks(STEPS_PER_CHECK) {
+        control.check()?;
+        for &event in events {
+            let (start, deadline) = (event.cell(), deadlines.of(event));
+            if deadline.cell == start {
+                continue;
             }
-        }
-        let is_long = side > 0.0;
-        let (profit, stop) = (barriers.take_profit * width, barriers.stop_loss * width);
-        let (down, up) = if is_long { (stop, profit) } else { (profit, stop) };
-        let lower = (entry * (1.0 - down + ROUNDING)).min(entry.next_down());
-        let upper = (entry * (1.0 + up - ROUNDING)).max(entry.next_up());
-
-        let last = deadline.min(bars.len() - 1);
-        let touch = ladder.first_touch(simd, event + 1, last, (lower, upper));
-        let (end, change, outcome) = if let Some(end) = touch {
-            let (low, high) = ladder.range(end);
-            let (fell, rose) = (low <= lower, high >= upper);
-            let stopped = if is_long { fell } else { rose };
-            let outcome = match (stopped, fell && rose) {
-                (_, true) => Outcome::Both,
-                (true, _) => Outcome::StopLoss,
-                _ => Outcome::TakeProfit,
+            let entry = next_open.map_or(close[start], |open| open[start + 1]);
+            if entry.is_nan() {
+                continue;
+            }
+            let (width, side) = (barriers.width[start], barriers.side[start]);
+            let (profit, stop) = (barriers.take_profit * width, barriers.stop_loss * width);
+            let is_long = side > 0.0;
+            let (down, up) = select(is_long, (stop, profit), (profit, stop));
+            let trade = Trade { entry, is_long, down, up };
+            let band = trade.band(returns);
+            let touch = ranges.first_touch(simd, start + 1, deadline.cell, band);
+            let (end, (change, outcome)) = match (touch, deadline.outcome) {
+                (Some(end), _) => (end, trade.exit(prices, candles, end, band)),
+                (None, Some(outcome)) => {
+                    (deadline.cell, (returns.between(entry, close[deadline.cell]), outcome))
+                }
+                (None, None) => continue,
             };
-            // The exit is at the barrier, or at the bar's nearest price if it jumped clear past.
-            let barrier = if stopped == is_long { -down } else { up };
-            (end, barrier.max(low / entry - 1.0).min(high / entry - 1.0), outcome)
-        } else if deadline == last {
-            (last, bars[last].1 / entry - 1.0, Outcome::Timeout)
-        } else {
-            continue;
-        };
-        labels.start.push(start as i64);
-        labels.end.push(bars[end].0 as i64);
-        labels.asset.push(asset as u32);
-        labels.returns.push(change * side.signum());
-        labels.outcome.push(outcome as i8);
+            labels.push(&grid, event, end, change * 1f64.copysign(side), outcome);
+        }
     }
-    Ok(())
+    Ok(labels)
 }

@@ -1,66 +1,105 @@
 //! Running statistics of returns. Each value depends on its own bar and earlier ones only.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, ShapeBuilder};
+use ndarray::ArrayView1;
 
-use super::traded;
+use super::grid::{Event, Events};
+use super::{Prices, Returns, STEPS_PER_CHECK};
+use crate::control::Control;
 use crate::error::{Result, ensure};
+use crate::memory;
 
-/// Each traded bar after the first, with its price over the one before.
-fn growth(close: ArrayView1<'_, f64>) -> impl Iterator<Item = (usize, f64)> {
-    let mut bars = traded(close);
-    let first = bars.next().map_or(f64::NAN, |(_, price)| price);
-    bars.scan(first, |previous, (bar, price)| {
-        Some((bar, price / std::mem::replace(previous, price)))
-    })
-}
-
-/// The exponentially weighted, bias-corrected deviation of one-bar simple returns.
-pub fn volatility(close: ArrayView2<f64>, span: f64, min_periods: usize) -> Array2<f64> {
+/// For each cell, the exponentially weighted, bias-corrected deviation of one-bar returns.
+pub fn volatility(
+    prices: &Prices,
+    span: f64,
+    min_periods: usize,
+    control: &Control,
+) -> Result<Vec<f64>> {
     let decay = 1.0 - 2.0 / (span + 1.0);
-    let mut deviations = Array2::from_elem(close.raw_dim().f(), f64::NAN);
-    for (prices, mut column) in close.columns().into_iter().zip(deviations.columns_mut()) {
+    let mut deviations = memory::with_capacity(prices.close.len())?;
+    for asset in 0..prices.grid.n_assets() {
+        control.check()?;
+        let close = &prices.close[prices.grid.cells(asset)];
+        let first = deviations.len();
         let (mut weight, mut pairs, mut mean, mut scatter) = (0.0, 0.0, 0.0, 0.0);
         let (mut share, mut correction) = (0.0, 0.0);
-        for (n_earlier, (bar, ratio)) in growth(prices).enumerate() {
+        deviations.extend(close.first().map(|_| f64::NAN));
+        deviations.extend(close.windows(2).map(|pair| {
             // The total weight, and that of distinct pairs, soon settle. Dividing can then stop.
             let next = (decay * weight + 1.0, decay * (decay * pairs + 2.0 * weight));
             if next != (weight, pairs) {
                 (weight, pairs) = next;
                 (share, correction) = (1.0 / weight, weight / pairs);
             }
-            let surprise = ratio - 1.0 - mean;
+            let surprise = prices.returns.between(pair[0], pair[1]) - mean;
             mean += surprise * share;
             scatter = decay * scatter + surprise * surprise * (1.0 - share);
-            if n_earlier + 1 >= min_periods {
-                column[bar] = (scatter * correction).sqrt();
-            }
-        }
+            (scatter * correction).sqrt()
+        }));
+        deviations[first..][..min_periods.min(close.len())].fill(f64::NAN);
     }
-    deviations
+    Ok(deviations)
 }
 
-/// Marks the bars on which the symmetric CUSUM of log returns passes the threshold.
-pub fn cusum_events(close: ArrayView2<f64>, threshold: ArrayView2<f64>) -> Result<Array2<bool>> {
-    ensure!(close.dim() == threshold.dim(), "Every price needs a threshold.");
-    let mut events = Array2::from_elem(close.raw_dim(), false);
-    for asset in 0..close.ncols() {
-        // The sums are the log moves from the lowest and highest price since they last restarted.
-        let (mut lowest, mut highest) = (f64::INFINITY, 0.0);
-        let (mut limit, mut factor) = (0.0, 1.0);
-        let limits = threshold.column(asset);
-        for (bar, price) in traded(close.column(asset)) {
-            if limits[bar] != limit {
-                (limit, factor) = (limits[bar], limits[bar].exp());
+/// The bars on which the symmetric CUSUM of log returns, or of differences, passes the threshold.
+pub fn cusum_events(
+    prices: &Prices,
+    threshold: ArrayView1<f64>,
+    control: &Control,
+) -> Result<Events> {
+    ensure!(threshold.len() == prices.close.len(), "Every price needs a threshold.");
+    let events = match prices.returns {
+        // As exp(x) is at least 1 + x, most bars need no exponential.
+        Returns::Simple => cusum(
+            prices,
+            threshold,
+            |low, high, limit| high >= low * (1.0 + limit),
+            |low, high, limit| high > low * limit.exp(),
+            control,
+        ),
+        Returns::Difference => {
+            let exceeds = |low: f64, high: f64, limit: f64| high - low > limit;
+            cusum(prices, threshold, exceeds, exceeds, control)
+        }
+    }?;
+    let events = prices.grid.by_bar(events)?;
+    let bar_of = |event: &Event| prices.grid.bar(event.asset(), event.cell()) as i64;
+    Ok(Events {
+        bar: memory::collected(events.iter().map(bar_of))?,
+        asset: memory::collected(events.iter().map(|event| event.asset() as u32))?,
+    })
+}
+
+/// Both tests ask whether a move from a low to a high price is beyond a limit. The first is quick,
+/// and holds whenever the second does.
+fn cusum(
+    prices: &Prices,
+    threshold: ArrayView1<f64>,
+    may_exceed: impl Fn(f64, f64, f64) -> bool,
+    exceeds: impl Fn(f64, f64, f64) -> bool,
+    control: &Control,
+) -> Result<Vec<Event>> {
+    let mut events = Vec::new();
+    for asset in 0..prices.grid.n_assets() {
+        let cells = prices.grid.cells(asset);
+        // The sums are the moves from the lowest and highest price since they last restarted.
+        let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
+        for from in cells.clone().step_by(STEPS_PER_CHECK) {
+            control.check()?;
+            for cell in from..cells.end.min(from + STEPS_PER_CHECK) {
+                let (price, limit) = (prices.close[cell], threshold[cell]);
+                if may_exceed(price, highest, limit) && exceeds(price, highest, limit) {
+                    memory::push(&mut events, Event::new(asset, cell))?;
+                    highest = price;
+                } else if may_exceed(lowest, price, limit) && exceeds(lowest, price, limit) {
+                    memory::push(&mut events, Event::new(asset, cell))?;
+                    lowest = price;
+                } else if limit.is_nan() {
+                    (lowest, highest) = (price, price);
+                }
+                lowest = if price < lowest { price } else { lowest };
+                highest = if price > highest { price } else { highest };
             }
-            let (fell, rose) = (price * factor < highest, price > lowest * factor);
-            if fell || rose {
-                events[(bar, asset)] = true;
-                *(if fell { &mut highest } else { &mut lowest }) = price;
-            } else if limit.is_nan() {
-                (lowest, highest) = (price, price);
-            }
-            lowest = if price < lowest { price } else { lowest };
-            highest = if price > highest { price } else { highest };
         }
     }
     Ok(events)
