@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import shap
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn import datasets
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import KFold, cross_val_score
@@ -61,18 +60,6 @@ def test_missing_values_learn_their_direction(missing_class):
         x, y
     )
     assert forest.predict([[0], [99], [np.nan]]).tolist() == [0, 1, missing_class]
-
-
-@pytest.mark.parametrize("n_classes", [0, 2, 3])
-def test_shap_values_add_up_to_the_prediction(n_classes, data):
-    X, y, spans = data
-    X, y = X.mask(X > 1.5), y + (n_classes != 2) * (X["noise_0"] > 0)
-    forest = (sl.SequentialForestClassifier if n_classes else sl.SequentialForestRegressor)(10).fit(
-        X, y, spans=spans
-    )
-    explainer = shap.TreeExplainer(forest.to_shap())
-    total = explainer.shap_values(X).sum(axis=1) + explainer.expected_value
-    assert_allclose(total, forest.predict_proba(X) if n_classes else forest.predict(X), atol=1e-9)
 
 
 def test_changed_columns_are_refused(data):

@@ -18,7 +18,7 @@ def overlapping(n, length=3):
 
 
 @bootstraps
-@pytest.mark.parametrize("length", [0, 10])
+@pytest.mark.parametrize("length", [1, 10])
 def test_heavy_rows_set_the_rule(bootstrap, length):
     X = np.random.default_rng(0).standard_normal((8000, 3))
     is_old = np.arange(6000) < 4000

@@ -1,3 +1,6 @@
+import itertools
+import math
+
 import numpy as np
 
 
@@ -48,3 +51,30 @@ def predict(tree, X, node=0):
         predict(tree, X, tree[side][node]) for side in ("children_left", "children_right")
     )
     return np.where(goes_left(tree, node, X)[:, None], left, right)
+
+
+def expectation(tree, X, known, node=0):
+    """The tree's output when only the known features are read, and covers decide the rest."""
+    if tree["children_left"][node] < 0:
+        return np.tile(tree["values"][node], (len(X), 1))
+    children = tree["children_left"][node], tree["children_right"][node]
+    left, right = (expectation(tree, X, known, child) for child in children)
+    if tree["features"][node] in known:
+        return np.where(goes_left(tree, node, X)[:, None], left, right)
+    return np.average([left, right], axis=0, weights=tree["node_sample_weight"][list(children)])
+
+
+def shapley_values(tree, X):
+    """Rows by features by outputs, from the definition: every subset of the other features."""
+    n = X.shape[1]
+    subsets = [s for size in range(n + 1) for s in itertools.combinations(range(n), size)]
+    worth = {frozenset(known): expectation(tree, X, known) for known in subsets}
+    values = [
+        sum(
+            (worth[known | {feature}] - worth[known]) / (n * math.comb(n - 1, len(known)))
+            for known in worth
+            if feature not in known
+        )
+        for feature in range(n)
+    ]
+    return np.stack(values, axis=1)

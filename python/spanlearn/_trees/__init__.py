@@ -2,7 +2,7 @@
 
 from spanlearn._trees.adapter import NativeTrees
 from spanlearn._trees.impurity import mean_importance, member_decreases, normalise
-from spanlearn._trees.model import TreeModel, native_trees
+from spanlearn._trees.model import TreeModel, native_trees, outputs_alone
 
 __all__ = [
     "NativeTrees",
@@ -11,4 +11,5 @@ __all__ = [
     "member_decreases",
     "native_trees",
     "normalise",
+    "outputs_alone",
 ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from spanlearn import _core
 from spanlearn._inputs.features import read_features
-from spanlearn._parallel import n_threads
+from spanlearn._parallel import n_threads, progress
 from spanlearn._types import Floats, Ints
 
 # shap's interventional mode numbers a tree's nodes with 16-bit integers.
@@ -53,6 +53,20 @@ class NativeTrees:
             )
             yield from map(self._output, map(np.ascontiguousarray, means.swapaxes(0, 1)))
 
+    def shap_values(self, X: Any) -> Floats:
+        features = read_features(self.model, X, reset=False)
+        with progress(getattr(self.model, "verbose", 0), len(features), "row") as report:
+            values = self.forest.shap_values(features, self._threads(), report)
+        explained = self._explained(values.reshape(-1, self.forest.width))
+        if self.margins is not None:
+            # The constant part of the margins belongs to the expected value.
+            explained -= self.margins(np.zeros((1, self.forest.width)))
+        return explained.reshape(*features.shape, *explained.shape[1:])
+
+    def expected_value(self) -> Floats | float:
+        expected = self._explained(self.forest.expected_values()[np.newaxis])[0]
+        return expected if expected.ndim else float(expected)
+
     def to_shap(self) -> dict[str, Any]:
         trees = [self.forest.describe(index) for index in range(len(self.forest))]
         for tree, share in zip(trees, self.votes / self.votes.sum(), strict=True):
@@ -76,13 +90,12 @@ class NativeTrees:
         }
 
     def _output(self, means: Floats) -> Floats:
-        if self.probabilities is not None:
-            return self.probabilities(means)
-        return means if hasattr(self.model, "classes_") else means[:, 0]
+        return (self.probabilities or self._shaped)(means)
 
     def _explained(self, means: Floats) -> Floats:
-        if self.margins is not None:
-            return self.margins(means)
+        return (self.margins or self._shaped)(means)
+
+    def _shaped(self, means: Floats) -> Floats:
         return means if hasattr(self.model, "classes_") else means[:, 0]
 
     def _threads(self) -> int:

@@ -109,6 +109,22 @@ impl Forest {
         Ok((sums.into_pyarray(py), n_votes.into_pyarray(py)))
     }
 
+    fn expected_values<'py>(&self, py: Python<'py>) -> PyResult<NewVector<'py, f64>> {
+        Ok(run(py, |_| self.0.expected_values())?.into_pyarray(py))
+    }
+
+    fn shap_values<'py>(
+        &self,
+        py: Python<'py>,
+        x: Matrix,
+        threads: usize,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<Bound<'py, PyArray3<f64>>> {
+        let x = x.features();
+        let values = run_on(py, threads, progress, |control| self.0.shap_values(x, control))?;
+        Ok(values.into_pyarray(py))
+    }
+
     fn decreases<'py>(&self, py: Python<'py>) -> PyResult<NewTable<'py>> {
         Ok(run(py, |_| self.0.decreases())?.into_pyarray(py))
     }

@@ -4,7 +4,7 @@ use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 use spanlearn_core::error::Result;
 use spanlearn_core::memory::{copied, with_capacity};
-use spanlearn_core::trees::{self, Bagging, Settings};
+use spanlearn_core::trees::{self, Bagging, Group, Settings};
 
 use super::forest::Forest;
 use crate::call::{Matrix, NewTable, Vector, run, run_on};
@@ -114,8 +114,36 @@ impl Trainer {
         let bagging = Bagging { bags: &bags.0, seeds: seeds.as_slice()?, balance };
         let columns = columns.as_ref().map(PyReadonlyArray2::as_array);
         run_on(py, threads, progress, |control| {
-            self.borrowed()?.grow_forest(bagging, columns, control).map(Forest)
+            let trainer = self.borrowed()?;
+            if self.data.get().0.n_features() == 1 {
+                return trainer.grow_single_feature_forest(bagging, control);
+            }
+            trainer.grow_forest(bagging, columns, control)
         })
+        .map(Forest)
+    }
+
+    #[pyo3(signature = (bags, seeds, x, *, groups, max_features, balance=false, threads=1))]
+    fn predict_alone<'py>(
+        &self,
+        py: Python<'py>,
+        bags: &Bags,
+        seeds: Vector<u64>,
+        x: Matrix,
+        groups: Vec<Vector<i64>>,
+        max_features: Vec<usize>,
+        balance: bool,
+        threads: usize,
+    ) -> PyResult<Vec<NewTable<'py>>> {
+        let (bagging, x) =
+            (Bagging { bags: &bags.0, seeds: seeds.as_slice()?, balance }, x.features());
+        let groups = (groups.iter().zip(max_features))
+            .map(|(columns, max_features)| Ok(Group { columns: columns.as_slice()?, max_features }))
+            .collect::<PyResult<Vec<_>>>()?;
+        let outputs = run_on(py, threads, None, |control| {
+            self.borrowed()?.predict_alone(bagging, &groups, x, control)
+        })?;
+        Ok(outputs.into_iter().map(|output| output.into_pyarray(py)).collect())
     }
 
     /// The tree, and its values for all the training rows.

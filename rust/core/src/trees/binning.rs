@@ -75,6 +75,10 @@ impl BinnedRows<'_> {
         self.bins.len() / self.n_features
     }
 
+    pub fn column(&self, feature: u16) -> Result<Vec<u8>> {
+        collected(self.bins.chunks_exact(self.n_features).map(|row| row[usize::from(feature)]))
+    }
+
     #[inline(always)]
     pub fn get(&self, row: u32, feature: usize) -> u8 {
         self.bins[row as usize * self.n_features + feature]

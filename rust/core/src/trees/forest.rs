@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::binning::{BINS, Binner};
-use super::predictor::{Descent, leaves_of_row, values_of};
+use super::predictor::{Descent, add_values_by_bin, leaves_of_row, look_up, values_of};
 use super::tree::Tree;
 use crate::control::Control;
 use crate::error::{Error, Result, ensure};
@@ -58,13 +58,13 @@ impl Forest {
             return self.predict_bins(&bins, control);
         }
         // A single feature allows only so many different rows.
-        let every_bin: [u8; BINS] = std::array::from_fn(|bin| bin as u8);
-        let by_bin = self.predict_bins(&every_bin, control)?;
-        let mut values = with_capacity(bins.len() * self.width)?;
-        for &bin in &bins {
-            values.extend(by_bin.row(bin.into()));
+        let mut by_bin = filled(0.0, BINS * self.width)?;
+        for (tree, &vote) in self.voters() {
+            add_values_by_bin(tree, vote, &mut by_bin);
+            control.check()?;
         }
-        Ok(Array2::from_shape_vec((bins.len(), self.width), values)?)
+        self.average(&mut by_bin);
+        look_up(&by_bin, self.width, &bins)
     }
 
     fn predict_bins(&self, bins: &[u8], control: &Control) -> Result<Array2<f64>> {

@@ -53,7 +53,7 @@ impl LeafValues {
         if let Some(index) = &mut self.sparse {
             reserve(&mut self.values, cells.len())?;
             reserve(&mut index.classes, cells.len())?;
-            for (class, value) in cells {
+            for (class, value) in cells.filter(|&(_, value)| value != 0.0) {
                 index.classes.push(class as u16);
                 self.values.push(value);
             }
@@ -65,6 +65,35 @@ impl LeafValues {
             }
         }
         Ok(self.n_slots() as u32 - 1)
+    }
+
+    pub fn clear(&mut self) {
+        self.values.clear();
+        if let Some(index) = &mut self.sparse {
+            index.starts.truncate(1);
+            index.classes.clear();
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, slot: u32, column: usize) -> f64 {
+        let Some(index) = &self.sparse else {
+            return self.values[slot as usize * self.width + column];
+        };
+        let found = index.range(slot).find(|&cell| usize::from(index.classes[cell]) == column);
+        found.map_or(0.0, |cell| self.values[cell])
+    }
+
+    /// Whether the values of every slot sum to one.
+    pub fn are_shares(&self) -> bool {
+        let total = |slot| self.values[self.cells(slot)].iter().sum::<f64>();
+        (0..self.n_slots()).all(|slot| (total(slot) - 1.0).abs() < 1e-13)
+    }
+
+    /// Where a slot lies in `values`.
+    fn cells(&self, slot: usize) -> Range<usize> {
+        let dense = slot * self.width..(slot + 1) * self.width;
+        self.sparse.as_ref().map_or(dense, |index| index.range(slot as u32))
     }
 
     /// Adds `factor` times each slot's values to the matching row of `sums`.
@@ -104,8 +133,7 @@ impl LeafValues {
     /// Makes each slot vote wholly for its likeliest class, the first one on a tie.
     pub fn harden(&mut self) {
         for slot in 0..self.n_slots() {
-            let dense = slot * self.width..(slot + 1) * self.width;
-            let cells = self.sparse.as_ref().map_or(dense, |index| index.range(slot as u32));
+            let cells = self.cells(slot);
             let shares = &mut self.values[cells];
             let likelier = |best: usize, k: usize| if shares[k] > shares[best] { k } else { best };
             let best = (0..shares.len()).fold(0, likelier);

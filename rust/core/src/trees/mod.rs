@@ -4,6 +4,7 @@
 //! `forest`) come first. `statistics`, `splitting`, `criterion`, `grower` and `trainer` each build
 //! on those before them to grow a model, and the other modules read a fitted one.
 
+mod alone;
 mod binning;
 mod criterion;
 mod cuts;
@@ -16,12 +17,14 @@ mod predictor;
 pub mod purged;
 mod record;
 mod settings;
+mod shap;
 mod splitting;
 mod statistics;
 mod target;
 mod trainer;
 mod tree;
 
+pub use alone::Group;
 pub use binning::BinnedData;
 pub use description::Description;
 pub use forest::Forest;

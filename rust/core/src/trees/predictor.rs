@@ -2,10 +2,10 @@
 
 use ndarray::Array2;
 
-use super::binning::BinnedRows;
+use super::binning::{BINS, BinnedRows, MISSING};
 use super::tree::{Node, Tree};
 use crate::error::Result;
-use crate::memory::{filled, reserve, resize};
+use crate::memory::{filled, reserve, resize, with_capacity};
 
 const ABREAST: usize = 8;
 const STEPS_PER_ROUND: usize = 4;
@@ -99,6 +99,47 @@ pub(super) fn values_of(tree: &Tree, rows: BinnedRows) -> Result<Array2<f64>> {
     let mut values = filled(0.0, shape.0 * shape.1)?;
     Descent::default().add_values(tree, 1.0, rows, &mut values)?;
     Ok(Array2::from_shape_vec(shape, values)?)
+}
+
+/// Adds `vote` times the values of a tree on one feature to `sums`, which has a row for each bin.
+pub(super) fn add_values_by_bin(tree: &Tree, vote: f64, sums: &mut [f64]) {
+    let mut leaves = [0; BINS];
+    // Right children that wait their turn, each with its last bin. Those bins descend.
+    let (mut waiting, mut n_waiting) = ([(0, MISSING - 1); BINS], 1);
+    let mut first = 0;
+    while n_waiting > 0 {
+        n_waiting -= 1;
+        let (mut index, mut last) = waiting[n_waiting];
+        while let node = tree.nodes[index as usize]
+            && !node.is_leaf()
+        {
+            if (first..last).contains(&node.last_left_bin()) {
+                waiting[n_waiting] = (node.child + 1, last);
+                (last, n_waiting) = (node.last_left_bin(), n_waiting + 1);
+            }
+            index = node.next(first);
+        }
+        leaves[first.into()..=last.into()].fill(index);
+        first = last + 1;
+    }
+    let missing = &mut leaves[usize::from(MISSING)];
+    while !tree.nodes[*missing as usize].is_leaf() {
+        *missing = tree.nodes[*missing as usize].next(MISSING);
+    }
+    tree.add_leaves(&leaves, vote, sums);
+}
+
+/// The row of `by_bin` for each of these bins.
+pub(super) fn look_up(by_bin: &[f64], width: usize, bins: &[u8]) -> Result<Array2<f64>> {
+    let mut values = with_capacity(bins.len() * width)?;
+    for &bin in bins {
+        match by_bin[usize::from(bin) * width..][..width] {
+            [value] => values.push(value),
+            [first, second] => values.extend([first, second]),
+            ref row => values.extend_from_slice(row),
+        }
+    }
+    Ok(Array2::from_shape_vec((bins.len(), width), values)?)
 }
 
 /// The leaf that one row reaches in each tree. Here it is the trees that go abreast.

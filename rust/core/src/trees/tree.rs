@@ -1,5 +1,7 @@
 //! A fitted tree.
 
+use fearless_simd::{prelude::*, u8x64};
+
 use super::binning::MISSING;
 use super::leaves::LeafValues;
 use crate::error::Result;
@@ -45,6 +47,12 @@ impl Node {
         bin.wrapping_add(self.shift) > self.threshold
     }
 
+    /// `goes_right` for 64 bins at once, as a bit for each.
+    #[inline(always)]
+    pub fn which_go_right<S: Simd>(self, bins: u8x64<S>) -> u64 {
+        (bins + self.shift).simd_gt(self.threshold).to_bitmask()
+    }
+
     #[inline(always)]
     pub fn next(self, bin: u8) -> u32 {
         self.child + u32::from(self.goes_right(bin))
@@ -73,6 +81,16 @@ impl Tree {
             cover: filled(0.0, 1)?,
             decrease: filled(0.0, n_features)?,
         })
+    }
+
+    /// Makes it a bare root again, and keeps its memory.
+    pub(super) fn clear(&mut self) {
+        self.nodes.truncate(1);
+        self.slots.truncate(1);
+        self.cover.truncate(1);
+        self.nodes[0] = Node::leaf(0);
+        self.leaves.clear();
+        self.decrease.fill(0.0);
     }
 
     /// Adds two nodes for a split to point to, and returns the left one.
