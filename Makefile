@@ -37,9 +37,9 @@ docs: build $(VENV)/.has-docs
 tutorial: build
 	$(BIN)/python -m docs.tools.tutorial
 
-# These two pin or pull in libraries that the timed code does not need.
+# finmlkit pins an old NumPy and pandas that its kernels do not need.
 bench: build $(VENV)/.has-bench
-	$(BIN)/python -m pip install -q --no-deps finmlkit RiskLabAI
+	$(BIN)/python -m pip install -q --no-deps finmlkit
 	$(BIN)/python -m benches $(ARGS)
 
 # Zig links against an old glibc, which makes the wheel portable.

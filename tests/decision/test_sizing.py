@@ -3,11 +3,12 @@ import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 
 import spanlearn as sl
+from tests.reference import decision as reference
 from tests.strategies import randoms
 
 P = np.array([0.5, 0.6, 0.7, 0.9])
@@ -28,13 +29,12 @@ def test_two_classes_of_any_name(classes, sign):
     assert_allclose(sl.bet_size(BOTH, classes=classes), sign * SIZES, atol=1e-6)
 
 
-@given(randoms)
-def test_size_follows_the_mean_over_the_deviation(random):
-    classes = random.permutation([-2, -1, 0, 3])
-    chances = random.dirichlet(np.ones(4), (5, 3))
-    mean = chances @ classes
-    z = mean / np.sqrt(chances @ classes**2 - mean**2)
-    assert_allclose(sl.bet_size(chances, classes=classes), 2 * norm.cdf(z) - 1, atol=1e-9)
+@given(randoms, st.sampled_from([[-1, 1], [-1, 0, 1], [-2, -1, 0, 3]]))
+def test_size_follows_the_mean_over_the_deviation(random, classes):
+    classes, chances = random.permutation(classes), random.dirichlet(np.ones(len(classes)), (5, 3))
+    chances[0, 1] = np.nan
+    size = sl.bet_size(np.asfortranarray(chances), classes=classes)
+    assert_allclose(size, reference.bet_size(chances, classes), atol=1e-9)
 
 
 def test_certain_and_close_calls():

@@ -1,16 +1,21 @@
-"""Backtests bar by bar, and overfitting choice by choice."""
+"""Bet sizes, backtests bar by bar, and overfitting choice by choice."""
 
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import norm, rankdata
+
+
+def bet_size(chances, classes):
+    mean = chances @ classes
+    return 2 * norm.cdf(mean / np.sqrt(chances @ classes**2 - mean**2)) - 1
 
 
 def backtest(size, first, last, asset, close, cost, lag):
-    """Positions (bars by assets) and net returns on every bar. Unlisted assets are NaN."""
+    """Positions, with NaN where there is no price, and the net return on every bar."""
     positions, earned = np.full(close.shape, np.nan), np.full(close.shape, np.nan)
     for column, prices in enumerate(close.T):
-        own, held, paid, wanted = asset == column, 0.0, np.nan, [0.0] * lag
+        own, held, paid, paid_on, wanted = asset == column, 0.0, np.nan, -1, [0.0] * lag
         for bar, price in enumerate(prices):
             if not np.isnan(price):
                 bets = size[own & (first <= bar) & (bar < last) & ~np.isnan(size)]
@@ -18,9 +23,9 @@ def backtest(size, first, last, asset, close, cost, lag):
                 position = wanted.pop(0)
                 gain = 0.0 if np.isnan(paid) else held * (price / paid - 1)
                 earned[bar, column] = gain - cost * abs(position - held)
-                positions[bar, column], held, paid = position, position, price
-            elif (own & (first <= bar) & (bar <= last)).any():
-                positions[bar, column], earned[bar, column] = held, 0.0
+                positions[bar, column], held, paid, paid_on = position, position, price, bar
+            elif (own & (first <= paid_on) & (bar <= last)).any():
+                earned[bar, column] = 0.0
     listed = (~np.isnan(earned)).sum(axis=1)
     return positions, np.nansum(earned, axis=1) / listed.clip(min=1)
 

@@ -13,7 +13,7 @@ from spanlearn._docstrings import documented
 from spanlearn._inputs.scalars import check_integer
 from spanlearn._storage.stored import Stored
 from spanlearn._types import Floats
-from spanlearn.decision.returns import check_variance, read_trials
+from spanlearn.decision.returns import measure, read_trials
 
 _MAX_SHARPE_RATIOS = 500_000_000
 _MAX_GROUPS = 24
@@ -150,7 +150,7 @@ def probability_of_overfitting(trials: Any, *, n_groups: int = 16) -> Overfittin
     values = values[~np.isnan(values).any(axis=1)]
     n_bars, n_trials = values.shape
     n_choices = _count_choices(n_groups, n_bars, n_trials)
-    check_variance(values, "trials")
+    measure(values, "trials")  # It refuses a trial that has no variance.
     starts = np.arange(n_groups) * n_bars // n_groups
     sums, squares = np.add.reduceat(values, starts), np.add.reduceat(values * values, starts)
     lengths = np.diff(starts, append=n_bars)

@@ -1,6 +1,6 @@
 """Reading returns: a row for each bar, and a column for each strategy."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from spanlearn._inputs.rows import as_floats, refuse_rows
 from spanlearn._inputs.scalars import check_number
 from spanlearn._inputs.times import is_dated, read_times
-from spanlearn._types import Floats
+from spanlearn._types import Array, Floats
 
 TEXTS = {
     "returns": """
@@ -53,20 +53,36 @@ def read_trials(trials: Any) -> Floats:
     return values
 
 
-def varies(values: Floats) -> Any:
-    """Whether each column holds values that differ by more than rounding."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    return high - low > 1e-12 * np.abs(high) + 1 / _LARGEST_RETURN
+class Moments(NamedTuple):
+    """Of each column, over its tested bars. The deviations of the other bars are 0."""
+
+    n_bars: Array
+    mean: Floats
+    variance: Floats
+    deviations: Floats
 
 
-def check_variance(values: Floats, name: str) -> None:
-    constant = np.flatnonzero(~varies(values))
+def measure(values: Floats, name: str) -> Moments:
+    is_missing = np.isnan(values)
+    n_bars = np.full(values.shape[1], len(values))
+    if has_gaps := is_missing.any():
+        n_bars, values = (n_bars - is_missing.sum(axis=0)).clip(1), np.where(is_missing, 0, values)
+    mean = np.einsum("ij->j", values) / n_bars
+    deviations = np.where(is_missing, 0, values - mean) if has_gaps else values - mean
+    variance = np.einsum("ij,ij->j", deviations, deviations) / n_bars
+    constant = np.flatnonzero(is_constant(mean, np.sqrt(variance)))
     if len(constant):
         where = f" in column {constant[0]}, counting from 0" if values.shape[1] > 1 else ""
         raise ValueError(
             f"{name} has no variance{where}, and so no Sharpe ratio. Pass the returns of a "
             "strategy that trades, over two bars or more."
         )
+    return Moments(n_bars, mean, variance, deviations)
+
+
+def is_constant(mean: Any, deviation: Any) -> Any:
+    """Whether the values differ by no more than rounding."""
+    return deviation <= 1e-9 * np.abs(mean) + 1 / _LARGEST_RETURN
 
 
 def bars_in_a_year(index: pd.Index) -> float | None:

@@ -14,7 +14,7 @@ from spanlearn._types import Floats
 from spanlearn.decision.returns import (
     TEXTS,
     bars_in_a_year,
-    check_variance,
+    measure,
     read_bars_per_year,
     read_returns,
     read_trials,
@@ -131,7 +131,8 @@ def deflated_sharpe_ratio(returns: Any, *, trials: Any) -> Any:
     check_rows(None, returns=returns, trials=trials)
     n, gamma = tried.shape[1], np.euler_gamma
     expected_maximum = (1 - gamma) * ndtri(1 - 1 / n) + gamma * ndtri(1 - 1 / (n * np.e))
-    benchmark = _estimate(tried, "trials").sharpe.std(ddof=1) * expected_maximum
+    moments = measure(tried, "trials")
+    benchmark = (moments.mean / np.sqrt(moments.variance)).std(ddof=1) * expected_maximum
     return _by_column(_estimate(chosen).chance_above(benchmark), returns)
 
 
@@ -180,16 +181,9 @@ def minimum_track_record(
         return _by_column(1 + (quantile * estimate.spread / margin) ** 2, returns)
 
 
-def _estimate(values: Floats, name: str = "returns") -> _Estimate:
-    check_variance(values, name)
-    is_missing = np.isnan(values)
-    n_bars = len(values) - is_missing.sum(axis=0)
-    deviations = np.where(is_missing, 0.0, values)
-    mean = deviations.sum(axis=0) / n_bars
-    deviations -= mean
-    deviations[is_missing] = 0.0
+def _estimate(values: Floats) -> _Estimate:
+    n_bars, mean, variance, deviations = measure(values, "returns")
     squares = deviations * deviations
-    variance = squares.sum(axis=0) / n_bars
     sharpe = mean / np.sqrt(variance)
     skew = np.einsum("ij,ij->j", squares, deviations) / n_bars / variance**1.5
     kurtosis = np.einsum("ij,ij->j", squares, squares) / n_bars / variance**2

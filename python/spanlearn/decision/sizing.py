@@ -4,15 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import erf
 
+from spanlearn import _core
 from spanlearn._inputs.alignment import check_rows
 from spanlearn._inputs.rows import as_floats, check_length, refuse_rows
 from spanlearn._inputs.scalars import check_number
-from spanlearn._types import Floats, Mask
-
-# Loose enough for probabilities that were computed in float32.
-_SUM_TOLERANCE = 1e-4
+from spanlearn._types import Floats
 
 
 def bet_size(
@@ -61,9 +58,7 @@ def bet_size(
     >>> sl.bet_size([0.7, 0.7, 0.4], side=[1, -1, 1], step=0.25).tolist()
     [0.25, -0.25, 0.0]
     """
-    chances = _read_chances(probabilities)
-    n_classes = 2 if chances.ndim == 1 else chances.shape[-1]
-    size = _sizes(chances, _read_outcomes(classes, n_classes))
+    size = _size_bets(as_floats(probabilities, "probabilities"), classes)
     if side is not None:
         size = (np.maximum(size, 0).T * _read_signs(side, probabilities, size)).T
     if step is not None:
@@ -76,37 +71,21 @@ def bet_size(
     return size
 
 
-def _sizes(chances: Floats, outcomes: Floats) -> Floats:
-    if len(outcomes) == 2:
-        down, up = (1 - chances, chances) if chances.ndim == 1 else np.moveaxis(chances, -1, 0)
-        mean, variance = (up - down) * outcomes[1], 4 * up * down
-    else:
-        # Both moments are left multiplied by the row's total, which cancels in their ratio.
-        mean = chances @ outcomes
-        variance = ((chances @ np.subtract.outer(outcomes, outcomes) ** 2) * chances).sum(-1) / 2
-    # A certain outcome has no variance: its bet is full, or nothing if the outcome is 0.
-    return erf(mean / np.sqrt(2 * variance + np.finfo(float).tiny))
-
-
-def _refuse(bad: Mask, fault: str, fix: str) -> None:
-    refuse_rows(bad.reshape(len(bad), -1), fault, fix)
-
-
-def _read_chances(probabilities: Any) -> Floats:
-    chances = as_floats(probabilities, "probabilities")
+def _size_bets(chances: Floats, classes: Any) -> Floats:
     if chances.ndim not in (1, 2, 3) or not chances.size:
         raise ValueError(
             "probabilities must have a row for each label and a column for each class, as "
             f"predict_proba gives. Its shape is {chances.shape}."
         )
-    fix = 'Pass every column that method="predict_proba" gives.'
-    _refuse((chances < 0) | (chances > 1), "probabilities is outside 0 to 1", fix)
-    if chances.ndim > 1:
-        totals = chances @ np.ones(chances.shape[-1])
-        is_wrong, is_missing = np.abs(totals - 1) > _SUM_TOLERANCE, np.isnan(totals)
-        is_wrong[is_missing] = ~np.isnan(chances[is_missing]).all(axis=-1)
-        _refuse(is_wrong, "probabilities do not sum to 1", fix)
-    return chances
+    outcomes = _read_outcomes(classes, 2 if chances.ndim == 1 else chances.shape[-1])
+    *shape, width = (len(chances), 1) if chances.ndim == 1 else chances.shape
+    size = _core.bet_sizes(chances.ravel(), width=width, outcomes=outcomes).reshape(shape)
+    refuse_rows(
+        np.isinf(size),
+        "probabilities lie outside 0 to 1, or do not sum to 1,",
+        'Pass every column that method="predict_proba" gives.',
+    )
+    return size
 
 
 def _read_outcomes(classes: Any, n_classes: int) -> Floats:
@@ -142,5 +121,5 @@ def _read_signs(side: Any, probabilities: Any, size: Floats) -> Floats:
     if sides.ndim:
         check_length(len(sides), "side", len(size), "probabilities")
         check_rows(None, probabilities=probabilities, side=side)
-    _refuse((np.isnan(sides) & ~np.isnan(size).T).T, "side is missing", "Use 0 for no bet.")
+    refuse_rows((np.isnan(sides) & ~np.isnan(size).T).T, "side is missing", "Use 0 for no bet.")
     return np.sign(sides)
