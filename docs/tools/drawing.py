@@ -43,7 +43,7 @@ def draw_spans() -> Figure:
     arrow = {"arrowstyle": "->", "linewidth": 0.8}
     for words, point, place in (
         ("a span starts when its\nfeatures are known", (start[0], -0.3), (-0.5, -1.5)),
-        ("and ends when its outcome is", (end[0], 0), (end[0] + 1.8, -0.5)),
+        ("and ends when its\noutcome is known", (end[0], 0), (end[0] + 3, 0.3)),
         ("neighbours overlap: the same\nprice moves decide both labels", (10, 3.3), (-0.5, 7)),
     ):
         ax.annotate(words, point, place, arrowprops=arrow, fontsize=9)

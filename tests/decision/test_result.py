@@ -85,3 +85,10 @@ def test_the_plot_has_each_path_before_and_after_costs():
     ends = [line.get_ydata()[-1] for line in run(SIZE[:, :2]).plot().lines[:4]]
     expected = [(1 + run(SIZE[:, :2], cost).returns).prod() for cost in (0, 0.001)]
     assert_allclose(ends, np.ravel(expected))
+
+
+def test_named_paths_get_a_colour_and_their_own_words():
+    ax = run(pd.DataFrame(SIZE[:, :2], columns=[r"$\x$", "b"])).plot()
+    ax.figure.canvas.draw()
+    assert [text.get_text() for text in ax.get_legend().get_texts()[:2]] == [r"$\x$", "b"]
+    assert ax.lines[2].get_color() != ax.lines[3].get_color()

@@ -26,6 +26,9 @@ _ROWS = {
     "bars": ("Bars", "{:,.0f}"),
 }
 _MOST_PATHS_SHOWN = 6
+_COLOURS = ("#0b3d66", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00")
+_AFTER_COSTS = {"color": _COLOURS[0], "linewidth": 0.9}
+_BEFORE_COSTS = _AFTER_COSTS | {"alpha": 0.3}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,15 +161,25 @@ class Backtest(Stored):
 
         ax = ax or plt.subplots(figsize=(9, 3.5), layout="constrained")[1]
         times = read_times(self.returns.index, "The index of close")
-        for returns, colour, label in (
-            (self.returns + self.cost * self.turnover, "#56b4e9", "before costs"),
-            (self.returns, "#0b3d66", "after costs"),
-        ):
-            wealth = (1 + returns).clip(lower=0).cumprod().to_numpy()
-            ax.plot(times, wealth, color=colour, linewidth=0.9)[0].set_label(label)
+        net = pd.DataFrame(self.returns)
+        gross = net + self.cost * self.turnover.to_numpy().reshape(net.shape)
+        before, after = (
+            ax.plot(times, (1 + returns).clip(lower=0).cumprod().to_numpy(), **style)
+            for returns, style in ((gross, _BEFORE_COSTS), (net, _AFTER_COSTS))
+        )
+        lines, names = [before[0], after[0]], ["before costs", "after costs"]
+        # Numbered paths are alike, but named ones are strategies to tell apart.
+        if 1 < len(after) <= len(_COLOURS) and not isinstance(net.columns, pd.RangeIndex):
+            for faint, line, colour in zip(before, after, _COLOURS, strict=False):
+                faint.set_color(colour)
+                line.set_color(colour)
+            lines, names = [*after, before[0]], [*map(str, net.columns), "faint: before costs"]
         ax.axhline(1, color="black", linewidth=0.6)
         ax.set(xlabel="time" if is_dated(times) else "bar", ylabel="growth of 1")
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
+        key = ax.legend(
+            lines, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False
+        )
+        plt.setp(key.get_texts(), parse_math=False, usetex=False)
         return ax
 
 

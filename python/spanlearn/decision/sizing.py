@@ -59,12 +59,12 @@ def bet_size(
     [0.25, -0.25, 0.0]
     """
     size = _size_bets(as_floats(probabilities, "probabilities"), classes)
+    # Adding zero makes a flat bet print as 0, not as -0.
     if side is not None:
-        size = (np.maximum(size, 0).T * _read_signs(side, probabilities, size)).T
+        size = (np.maximum(size, 0).T * _read_signs(side, probabilities, size)).T + 0.0
     if step is not None:
         step = check_number(step, "step", 1e-9, 1)
-        size = np.clip(np.round(size / step) * step, -1, 1)
-    size += 0.0  # A flat bet prints as 0, not as -0.
+        size = np.clip(np.round(size / step) * step, -1, 1) + 0.0
     for source in (probabilities, side):
         if size.ndim == 1 and isinstance(source, pd.Series | pd.DataFrame):
             return pd.Series(size, source.index, name="size", copy=False)

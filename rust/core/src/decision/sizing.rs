@@ -2,6 +2,7 @@
 
 use crate::control::Control;
 use crate::error::{Result, ensure};
+use crate::memory::with_capacity;
 
 /// Loose enough for probabilities that were computed in 32 bits.
 const SUM_TOLERANCE: f64 = 1e-4;
@@ -17,18 +18,22 @@ pub fn bet_sizes(
     control: &Control,
 ) -> Result<Vec<f64>> {
     ensure!(outcomes.len() == width.max(2) && width > 0, "Every column needs an outcome.");
-    let row = |row: usize| &chances[row * width..][..width];
-    let n_rows = chances.len() / width;
-    // The first pass has no branches, and is unrolled for two classes.
-    let mut sizes = match *outcomes {
-        [down, up] if width == 1 => {
-            control.tabulate(n_rows, |i| score(&[1.0 - chances[i], chances[i]], &[down, up]))
+    let mut sizes = with_capacity(chances.len() / width)?;
+    for block in control.blocks(chances.len() / width) {
+        let block = block?;
+        let rows = &chances[block.start * width..block.end * width];
+        // With two classes this pass has a fixed width and no branches, so it is vectorised.
+        match *outcomes {
+            [down, up] if width == 1 => {
+                sizes
+                    .extend(rows.iter().map(|&chance| score(&[1.0 - chance, chance], &[down, up])));
+            }
+            [down, up] => {
+                sizes.extend(rows.as_chunks::<2>().0.iter().map(|row| score(row, &[down, up])));
+            }
+            _ => sizes.extend(rows.chunks_exact(width).map(|row| score(row, outcomes))),
         }
-        [down, up] => control.tabulate(n_rows, |i| score(&row(i)[..2], &[down, up])),
-        _ => control.tabulate(n_rows, |i| score(row(i), outcomes)),
-    }?;
-    for block in control.blocks(n_rows) {
-        for size in sizes[block?].iter_mut().filter(|size| size.is_finite()) {
+        for size in sizes[block].iter_mut().filter(|size| size.is_finite()) {
             *size = libm::erf(*size);
         }
     }
