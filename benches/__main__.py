@@ -1,4 +1,4 @@
-"""Usage: python -m benches [suite ...] [--data FOLDER]"""
+"""Usage: python -m benches [suite ...] [--data FOLDER] [--runs N]"""
 
 import argparse
 import importlib
@@ -6,14 +6,15 @@ import os
 import warnings
 from pathlib import Path
 
-SUITES = ("sampling", "validation", "forest", "importance", "online", "boosting")
-ON_REQUEST = ("quality", "wide")
+SUITES = ("sampling", "validation", "forest", "importance", "online", "boosting", "decision")
+ON_REQUEST = ("evidence", "forecasts", "quality", "wide")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="suite", help=", ".join(SUITES + ON_REQUEST))
     parser.add_argument("--data", type=Path, help="the public data sets, for the quality suite")
+    parser.add_argument("--runs", type=int, default=300, help="worlds for each case of evidence")
     options = parser.parse_args()
     # One core for every peer. The libraries read these as they are imported.
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):

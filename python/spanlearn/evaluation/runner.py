@@ -59,7 +59,7 @@ class Experiment:
     def __init__(
         self, estimator: Any, sample: Sample, cv: Any, n_jobs: int | None, verbose: int
     ) -> None:
-        fitter = Fitter(estimator, weighted=sample.weights is not None)
+        fitter = Fitter(estimator, weighted=sample.weights is not None, params=sample.params)
         self.sample = sample
         self.classes = read_classes(sample.y, None)[0] if fitter.is_classifier else None
         self.problem = Problem(estimator, fitter, sample, self.classes)

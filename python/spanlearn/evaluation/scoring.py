@@ -12,7 +12,7 @@ from sklearn.metrics import get_scorer, make_scorer, r2_score
 from spanlearn._types import Array
 from spanlearn.evaluation.dates import Dates
 from spanlearn.evaluation.forecasts import Answer, contrasts_of, log_losses, perfect_output
-from spanlearn.evaluation.responses import KnownProbabilities, KnownValues, Padded
+from spanlearn.evaluation.responses import KnownProbabilities, KnownValues, Padded, private_copy
 from spanlearn.evaluation.sample import Sample
 from spanlearn.spans.spans import as_spans
 
@@ -103,6 +103,7 @@ class Scorer:
         return with_all_classes
 
     def _call(self, model: Any, X: Any, y: Array, weights: Array | None) -> Any:
+        X = private_copy(X, model)
         if weights is None:
             return self._scorer(model, X, y)
         with sklearn.config_context(enable_metadata_routing=False):

@@ -89,7 +89,8 @@ class InformationCoefficient(Stored):
     Examples
     --------
     >>> spans = sl.Spans([0, 0, 1, 1], [0, 0, 1, 1], asset=["a", "b", "a", "b"])
-    >>> sl.information_coefficient([1, 2, 1, 2], [0, 1, 1, 0], spans=spans).series.round(9).tolist()
+    >>> ic = sl.information_coefficient([1, 2, 1, 2], [0, 1, 1, 0], spans=spans)
+    >>> ic.series.round(9).tolist()
     [1.0, -1.0]
     """
 
@@ -102,7 +103,7 @@ class InformationCoefficient(Stored):
     def __repr__(self) -> str:
         if self.series.empty:
             return (
-                "No date has both signals and outcomes that differ, so nothing is ranked (p = 1)."
+                "On no date do both the signals and the outcomes differ (p = 1)."
             )
         subject = f"The mean rank correlation over {len(self.series):,} dates"
         if self.degrees_of_freedom < LEAST_DEGREES_OF_FREEDOM:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanlearn import _trees
+from spanlearn._trees import outputs_alone
 from spanlearn._docstrings import documented
 from spanlearn._types import Floats, Ints
 from spanlearn.evaluation.forecasts import Answer
@@ -126,7 +126,7 @@ class AloneFold:
         if problem.fitter.is_native and self.scorer.needs_only_output(estimator):
             train = problem.training_rows(fold)
             X = problem.sample.features(np.r_[fold.test, reference])
-            outputs = getattr(_trees, "outputs_alone", lambda *_: None)(
+            outputs = outputs_alone(
                 estimator, train, X, self.groups
             )
         if outputs is None:

@@ -78,7 +78,7 @@ class ExamineFold:
 
     def _explain(self, problem: Problem, model: Any) -> Explanation | None:
         trees, rows = native_trees(model), self.shuffle.fold.test
-        if not hasattr(trees, "shap_values"):
+        if trees is None:
             return None
         rows = np.random.default_rng(self.shuffle.seed).permutation(rows)[:_EXPLAINED_ROWS]
         X = problem.sample.features(rows)

@@ -14,12 +14,14 @@ from spanlearn.evidence.results import LEVEL, MeanTest, SkillTest
 from spanlearn.report import page, words
 
 
-def passing(importance: pd.DataFrame) -> Ints:
-    """The positions of the rows that pass, the strongest evidence first."""
+def passing(importance: pd.DataFrame, p_value: float) -> Ints:
+    """The positions of the rows that pass, the strongest evidence first.
+
+    A feature gets two chances, in MDA and in SFI. Asking for skill first keeps the error at 5%.
+    """
     adjusted = importance.loc[:, importance.columns.get_level_values(1) == "p_adjusted"]
-    # A feature gets two chances, so each is taken at half the level.
     least = adjusted.to_numpy(np.float64).min(axis=1, initial=1.0)
-    return np.argsort(least, kind="stable")[: np.count_nonzero(least < LEVEL / 2)]
+    return np.argsort(least, kind="stable")[: np.count_nonzero(least.clip(min=p_value) < LEVEL)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,10 +102,10 @@ class Study(Stored):
     def selected(self) -> list[Any]:
         """The features or clusters that pass, the strongest evidence first.
 
-        One passes if its `p_adjusted` in MDA or in SFI is below 0.025. The chance that even one
-        useless feature is listed is then at most 5%.
+        One passes if the model has skill, and its own `p_adjusted` in MDA or in SFI is below
+        0.05. Where nothing can be predicted, the chance that any is listed is at most 5%.
         """
-        return self.importance.index[passing(self.importance)].tolist()
+        return self.importance.index[passing(self.importance, self.p_value)].tolist()
 
     @property
     def verdict(self) -> str:

@@ -136,7 +136,9 @@ def study(
         folds=details.each_fold(outcomes, skill, folds),
         classes=details.each_class(outcomes, skill),
         gain_alone=summarise(alone.scores - baseline[:, np.newaxis], names),
-        effects=_effects(folds, skill, features, [groups[row] for row in passing(table)]),
+        effects=_effects(
+            folds, skill, features, [groups[row] for row in passing(table, test.p_value)]
+        ),
     )
 
 

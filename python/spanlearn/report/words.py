@@ -20,7 +20,7 @@ _NAMED_FEATURES = 10
 
 
 def findings(study: Any) -> list[str]:
-    """Whether the forecasts rank, whether they beat the baseline's loss, and which features pass."""
+    """Whether the forecasts rank, whether they lower the loss, and which features pass."""
     if study.skill is not None and study.skill.obstacle is not None:
         return [str(study.skill)]
     verb = "beats" if study.beats_baseline else "does not beat"
@@ -33,7 +33,7 @@ def findings(study: Any) -> list[str]:
         f"{opening}: its forecasts {ranks} the outcomes, with a correlation of "
         f"{correlations_in_words(study.skill.tests)}.",
         _losses_in_words(study),
-        _features_in_words(study.selected),
+        _features_in_words(study),
     ]
 
 
@@ -46,9 +46,12 @@ def _losses_in_words(study: Any) -> str:
     return f"They are not good enough to clearly lower the baseline's {loss} ({figure}){advice}."
 
 
-def _features_in_words(selected: list[Any]) -> str:
+def _features_in_words(study: Any) -> str:
+    selected = study.selected
+    if not study.beats_baseline:
+        return "Do not read its importances as evidence of skill."
     if not selected:
-        return "No feature passes its own test, so do not read the importances as evidence."
+        return "No feature passes its own test, though a cluster of similar ones may."
     rest = len(selected) - _NAMED_FEATURES
     names = ", ".join(map(str, selected[:_NAMED_FEATURES])) + f" and {rest} more" * (rest > 0)
     return f"Features that pass their own test: {names}."
@@ -95,7 +98,7 @@ def summary(study: Any) -> str:
         "\n".join(textwrap.fill(finding, 88) for finding in findings(study)),
         textwrap.fill(overlap(study), 88),
         f"Scores ({study.scoring}, mean ± standard error over folds)\n{scores.to_string()}",
-        f"Importance, by MDA, with p-values adjusted for the number of features\n{table.to_string()}"
+        f"Importance, by MDA, with adjusted p-values\n{table.to_string()}"
         + (f"\n... and {n_hidden} more in .importance" if n_hidden else ""),
     ]
     return "\n\n".join(sections)
