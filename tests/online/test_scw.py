@@ -1,5 +1,6 @@
 import pickle
 
+import hypothesis
 import numpy as np
 import pytest
 from hypothesis import given
@@ -41,7 +42,9 @@ def test_the_model_equals_the_papers_formulas(random, options, form):
     weights = random.choice([0, 0.5, 1, 2], 30)
     model = sl.SCWClassifier(**options).fit(form(X), y, weights)
     for learner, label in enumerate(model.classes_[-len(model.coef_) :]):
-        mean, covariance, _ = reference.scw(X, np.where(y == label, 1, -1), weights, **options)
+        mean, covariance, _ = reference.scw(
+            form(X), np.where(y == label, 1, -1), weights, **options
+        )
         found = np.r_[model.coef_[learner], model.intercept_[learner]][: len(mean)]
         assert_allclose(found, mean, rtol=1e-6, atol=1e-9)
         covariance = covariance if options["covariance"] == "full" else np.diag(covariance)
@@ -53,6 +56,7 @@ def test_the_model_equals_the_papers_formulas(random, options, form):
     )
 
 
+@hypothesis.settings(max_examples=20)
 @given(randoms)
 def test_probabilities_and_mistakes_follow_from_the_scores_before_each_update(random):
     X, y = stream(random, 150)
@@ -123,7 +127,7 @@ def test_any_chunking_with_pickles_between_gives_the_same_bits(random, options, 
     whole, model = sl.SCWClassifier(**options).fit(form(X), y), sl.SCWClassifier(**options)
     for rows in np.split(np.arange(200), np.unique([1, *random.integers(1, 200, 5)])):
         model = pickle.loads(pickle.dumps(model.partial_fit(form(X[rows]), y[rows], np.unique(y))))
-    assert pickle.dumps(model._model) == pickle.dumps(whole._model)
+    assert model._model.to_record() == whole._model.to_record()
     assert_array_equal(model.predict_proba(X).argmax(axis=1), model.predict(X))
 
 

@@ -1,4 +1,5 @@
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 from scipy.stats import norm
 
@@ -25,18 +26,61 @@ def forget(sigma, rate):
     return sigma / np.outer(excess, excess)
 
 
+def centred(column):
+    """Each value as it is learned, then the last centre and unit."""
+    scaled, values, distances, deviation, misfits, previous = [], [], [], 1 / 8, 0, None
+    for x in column:
+        centre = np.mean(values) if values else x
+        limit = 8 * deviation if len(distances) >= 8 else np.inf
+        clipped = np.clip(x, centre - limit, centre + limit)
+        has_moved = bool(values) and (x != previous or clipped != x)
+        values.append(clipped)
+        centre_now = np.mean(values) if distances or has_moved else x
+        if has_moved:
+            is_tiny = 0 < len(distances) < 32 and abs(x - previous) < deviation / 8
+            misfits = misfits + 1 if is_tiny or abs(x - centre) > 4 * limit else 0
+            distances.append(abs(clipped - centre_now))
+            deviation = np.mean(distances)
+        scaled.append((clipped - centre_now) / (8 * deviation))
+        if misfits == 8:
+            values, distances, misfits = [x], [], 0
+        previous = x
+    return scaled, np.mean(values), 8 * deviation
+
+
+def uncentred(column):
+    """The same for a feature whose zeros must stay zero."""
+    scaled, sizes, misfits = np.zeros(len(column)), [], 0
+    for row in np.flatnonzero(column):
+        size = abs(column[row])
+        usual = np.mean(sizes) if sizes else size
+        is_misfit = (len(sizes) < 32 and size < usual / 8) or (
+            len(sizes) >= 8 and size > 32 * usual
+        )
+        misfits = misfits + 1 if is_misfit else 0
+        if misfits == 8:
+            sizes, misfits = [], 0
+        sizes.append(min(size, 8 * usual) if len(sizes) >= 8 else size)
+        scaled[row] = np.sign(column[row]) * sizes[-1] / (4 * np.mean(sizes))
+    return scaled, 0.0, 4 * np.mean(sizes) if sizes else 1.0
+
+
+def unscaled(column):
+    return column, 0.0, 1.0
+
+
 def scw(X, signs, weights, *, variant, C, eta, covariance, fit_intercept, scale, forgetting):
     """The mean and covariance in the features' units, and each row's score before its update."""
-    X = np.c_[X, np.ones(len(X))] if fit_intercept else X
-    mu, sigma, phi = np.zeros(X.shape[1]), np.eye(X.shape[1]), norm.ppf(eta)
-    largest, units, scores = np.zeros(X.shape[1]), np.ones(X.shape[1]), []
-    for x, y, weight in zip(X, signs, weights, strict=True):
-        if weight == 0:
-            continue
-        if scale:
-            largest = np.maximum(largest, np.abs(x))
-            units = np.where(largest > 0, largest, 1)
-        x = x / units
+    centres_too = fit_intercept and (covariance == "full" or not sparse.issparse(X))
+    scaler = unscaled if not scale else centred if centres_too else uncentred
+    X, kept = sparse.csr_array(X).toarray(), weights > 0
+    columns, centres, units = map(np.array, zip(*map(scaler, X[kept].T), strict=True))
+    rows, to_own_units = columns.T, np.diag(1 / units)
+    if fit_intercept:
+        rows, to_own_units = np.c_[rows, np.ones(len(rows))], np.diag(np.r_[1 / units, 1])
+        to_own_units[-1, :-1] = -centres / units
+    mu, sigma, phi, scores = np.zeros(rows.shape[1]), np.eye(rows.shape[1]), norm.ppf(eta), []
+    for x, y, weight in zip(rows, signs[kept], weights[kept], strict=True):
         sigma = forget(sigma, forgetting) if forgetting else sigma
         scores.append(mu @ x)
         m, v = y * mu @ x, x @ sigma @ x
@@ -45,7 +89,7 @@ def scw(X, signs, weights, *, variant, C, eta, covariance, fit_intercept, scale,
             mu = mu + alpha * y * sigma @ x
             sigma = sigma - beta * np.outer(sigma @ x, sigma @ x)
             sigma = sigma if covariance == "full" else np.diag(np.diag(sigma))
-    return mu / units, sigma / np.outer(units, units), np.array(scores)
+    return to_own_units @ mu, to_own_units @ sigma @ to_own_units.T, np.array(scores)
 
 
 def sharpness(scores, classes):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier
 
+from spanlearn._docstrings import documented
 from spanlearn._inputs.features import read_features
 from spanlearn._inputs.rows import take_rows
 from spanlearn._inputs.scalars import check_choice
@@ -13,10 +14,12 @@ from spanlearn._parallel import progress
 from spanlearn._types import Array, Ints
 from spanlearn.evaluation.responses import METHODS, with_gaps
 from spanlearn.evaluation.sample import Sample
+from spanlearn.online.native import as_rows, blank_model, respond, rule_of, weigh_stream
 from spanlearn.online.scw import SCWClassifier
 from spanlearn.spans.spans import as_spans
 
 
+@documented()
 def prequential_predict(
     estimator: Any,
     X: Any,
@@ -33,14 +36,26 @@ def prequential_predict(
 
     Parameters
     ----------
-    estimator : anything with `partial_fit`
-        For `SCWClassifier` the whole walk is one call into Rust.
-    spans : Spans or t1 Series
-        Required.
+    estimator : estimator
+        Any model that has ``partial_fit``. For `SCWClassifier` the walk is one call into Rust.
+    %(X)s
+    %(y)s
+    %(spans)s
+    method : {"predict", "predict_proba", "decision_function"}, default="predict"
+        The estimator's method that makes the predictions.
+    sample_weight : array of shape (n_labels,), optional
+        How much each label counts in learning. One of zero weight is predicted and never learned.
+    %(verbose)s
 
     Returns
     -------
-    An array in the order of X. A row that starts before any label ends is NaN, or None for text.
+    ndarray of shape (n_labels,) or (n_labels, n_classes)
+        The predictions, in the order of X. A row that starts before any label has been learned is
+        NaN, or None for text.
+
+    See Also
+    --------
+    PurgedWalkForward : Refits a batch model as time goes by.
 
     Examples
     --------
@@ -57,50 +72,59 @@ def prequential_predict(
     spans = as_spans(sample.spans)
     by_start = np.argsort(spans.arrays.start, kind="stable")
     by_end = by_start[np.argsort(spans.arrays.end[by_start], kind="stable")]
-    known = np.searchsorted(spans.arrays.end[by_end], spans.arrays.start[by_start])
+    learned = by_end if sample.weights is None else by_end[sample.weights[by_end] > 0]
+    known = np.searchsorted(spans.arrays.end[learned], spans.arrays.start[by_start])
     queries, known = by_start[known > 0], known[known > 0]
     if not len(queries):
         raise ValueError("No label ends before another starts, so nothing can be predicted.")
     if type(estimator) is SCWClassifier:
-        values = _walk_natively(clone(estimator), sample, by_end, queries, known, method)
+        order = by_end
+        if sample.weights is not None:
+            order = np.r_[learned, np.flatnonzero(sample.weights == 0)]
+        values = _walk_natively(clone(estimator), sample, order, queries, known, method)
     else:
-        values = _walk(clone(estimator), sample, by_end, queries, known, method, verbose)
+        values = _walk(clone(estimator), sample, learned, queries, known, method, verbose)
     predictions = with_gaps(values, (len(spans), *values.shape[1:]))
     predictions[queries] = values
     return predictions
 
 
 def _walk_natively(
-    model: SCWClassifier, sample: Sample, by_end: Ints, queries: Ints, known: Ints, method: str
+    estimator: SCWClassifier, sample: Sample, order: Ints, queries: Ints, known: Ints, method: str
 ) -> Array:
-    X = read_features(model, sample.X, reset=True, accept_sparse=True)
-    model._begin(read_classes(sample.y, None)[0])
-    sample = Sample(X, sample.y, sample.weights, None)
-    if (by_end[1:] < by_end[:-1]).any():
-        sample = sample.take(by_end)
-        places = np.empty_like(by_end)
-        places[by_end] = np.arange(len(by_end))
+    """`order` holds every row, with those that are learned first."""
+    X = read_features(estimator, sample.X, reset=True, accept_sparse=True)
+    classes, codes = read_classes(sample.y, None)
+    weights = weigh_stream(estimator.class_weight, classes, codes, sample.weights)
+    if (order[1:] < order[:-1]).any():
+        X, codes = take_rows(X, order), codes[order]
+        weights = None if weights is None else weights[order]
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
         queries = places[queries]
-    batch = model._batch(sample.X, sample.y, sample.weights)
-    scores, sharpness = model._model.prequential(
-        model._rule(), batch, queries.astype(np.uint32), known.astype(np.uint32)
+    scores, sharpness = blank_model(estimator, X, classes).prequential(
+        rule_of(estimator),
+        as_rows(X),
+        codes,
+        weights,
+        queries=queries.astype(np.uint32),
+        known=known.astype(np.uint32),
     )
-    return model._respond(method, scores, sharpness[:, np.newaxis])
+    return respond(method, classes, scores, sharpness[:, np.newaxis])
 
 
 def _walk(
-    model: Any, sample: Sample, by_end: Ints, queries: Ints, known: Ints, method: str, verbose: int
+    model: Any, sample: Sample, learned: Ints, queries: Ints, known: Ints, method: str, verbose: int
 ) -> Array:
     params = {"classes": read_classes(sample.y, None)[0]} if is_classifier(model) else {}
     steps, firsts = np.unique(known, return_index=True)
     values, n_learned = [], 0
     with progress(verbose, len(steps), "step") as report:
         for n_known, rows in zip(steps, np.split(queries, firsts[1:]), strict=True):
-            ended = sample.take(by_end[n_learned:n_known], spans=False)
+            ended = sample.take(learned[n_learned:n_known], spans=False)
             if ended.weights is not None:
                 params["sample_weight"] = ended.weights
-            if ended.weights is None or ended.weights.any() or not n_learned:
-                model.partial_fit(ended.X, ended.y, **params)
+            model.partial_fit(ended.X, ended.y, **params)
             n_learned = n_known
             values.append(getattr(model, method)(take_rows(sample.X, rows)))
             report(len(values))

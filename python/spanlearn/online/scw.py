@@ -1,74 +1,101 @@
 """Soft confidence-weighted learning."""
 
-import functools
-import math
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
-from scipy.special import expit, ndtri
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import ClassifierMixin
 
 from spanlearn import _core
+from spanlearn._docstrings import documented
+from spanlearn._inputs.alignment import check_rows
 from spanlearn._inputs.features import read_features
 from spanlearn._inputs.rows import refuse_rows
-from spanlearn._inputs.scalars import check_choice, check_number
 from spanlearn._inputs.targets import read_classes, read_target, read_weights, weigh_classes
 from spanlearn._state import all_or_nothing
 from spanlearn._storage.stored import Stored
 from spanlearn._types import Array, Codes, Floats
+from spanlearn.online.native import as_rows, blank_model, respond, rule_of, weigh_stream
+from spanlearn.online.posterior import Posterior
 
-# As an array it needs no converting, which counts when predicting one row.
-_ZERO = np.zeros(())
+_documented = documented(
+    X="""
+        X : DataFrame, array or sparse matrix of shape (n_labels, n_features)
+            The features, with no missing values.
+    """,
+    sample_weight="""
+        sample_weight : array of shape (n_labels,), optional
+            A factor on each row's `C`. A row of zero weight is skipped.
+    """,
+    fitted="""
+        >>> model = sl.SCWClassifier().fit([[1.0], [-1.0], [2.0], [-2.0]], [1, 0, 1, 0])
+    """,
+)
 
 
-class SCWClassifier(Stored, ClassifierMixin, BaseEstimator):
-    """An online linear classifier that keeps a Gaussian over its weights (Wang et al., 2012).
+class SCWClassifier(Stored, ClassifierMixin, Posterior):
+    """An online linear classifier that keeps a Gaussian over its weights.
 
     `fit` is one pass in the given order, and `partial_fit` in any chunking gives the same model.
-    More than two classes go one against the rest. A row's weight scales its C.
+    With more than two classes, each is learned against the rest.
 
     Parameters
     ----------
-    variant : "I" or "II"
-    C : float
-        How far one row may move the weights. `inf` gives plain confidence-weighted learning.
-    eta : float in (0.5, 1)
-        The confidence that each update aims for.
-    covariance : "full" or "diagonal"
+    variant : {"I", "II"}, default="II"
+        Whether a row's loss is penalised as it is ("I") or squared ("II").
+    C : float, default=1.0
+        How far one row may move the weights. Infinity gives plain confidence-weighted learning.
+    eta : float, default=0.75
+        The confidence that each update aims for, between 0.5 and 1.
+    covariance : {"full", "diagonal"}, default="full"
         The diagonal one takes sparse rows at a cost proportional to their non-zeros.
-    scale : bool
-        Divide each feature by its largest magnitude so far, so that units do not matter.
-        False is the paper's algorithm exactly.
-    forgetting : float in [0, 1)
-        Inflate the covariance by 1 / (1 - forgetting) a row, each variance up to its first value.
+    fit_intercept : bool, default=True
+        Whether to learn a constant term.
+    scale : bool, default=True
+        Whether to centre and scale each feature by its running mean and deviation, with outliers
+        clipped. Features are scaled but not centred if there is no intercept, or if a diagonal
+        model begins on sparse rows. False gives the paper's algorithm exactly.
+    forgetting : float, default=0.0
+        Each row inflates the covariance by ``1 / (1 - forgetting)``, each variance up to its first
+        value, so that the model can follow a change.
     class_weight : dict or "balanced", optional
-        "balanced" needs all the rows at once, so it serves `fit` only.
+        A factor on the weights of each class. "balanced" needs all rows, so it serves `fit` only.
 
     Attributes
     ----------
-    coef_, intercept_ : in the features' own units, with one row for two classes.
-    covariance_ : one matrix, or one diagonal, for each row of `coef_`. The intercept comes last.
-    n_updates_, n_mistakes_ : the rows that moved the model, and those it first misclassified.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
+    coef_ : ndarray of shape (n_learners, n_features)
+        The mean weights, in the features' own units. Two classes need one learner.
+    intercept_ : ndarray of shape (n_learners,)
+        The mean intercepts.
+    covariance_ : ndarray of shape (n_learners, n_weights, n_weights) or (n_learners, n_weights)
+        The covariance of the weights, or its diagonal. The intercept comes last.
+    n_updates_ : int
+        The number of rows that moved the model.
+    n_mistakes_ : int
+        The number of rows that were misclassified just before they were learned.
+    n_features_in_ : int
+        The number of features.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if all of them are text.
+
+    See Also
+    --------
+    prequential_predict : Predicts each row from the labels that ended before it.
+
+    References
+    ----------
+    J. Wang, P. Zhao and S. Hoi, Exact Soft Confidence-Weighted Learning, ICML, 2012.
 
     Examples
     --------
-    >>> model = sl.SCWClassifier().partial_fit([[1.0], [-1.0]], ["up", "down"], ["down", "up"])
-    >>> model.predict([[2.0]]).tolist()
-    ['up']
+    >>> X, y, spans = make_overlapping_classification(1000, random_state=0)
+    >>> sl.SCWClassifier().fit(X[:800], y[:800]).predict(X[800:]).shape
+    (200,)
     """
 
     _is_native: ClassVar = True
-
-    variant: str
-    C: float
-    eta: float
-    covariance: str
-    fit_intercept: bool
-    scale: bool
-    forgetting: float
-    class_weight: Any
+    _helpers: ClassVar = {"_model": _core.OnlineModel}
 
     def __init__(
         self,
@@ -92,19 +119,60 @@ class SCWClassifier(Stored, ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
 
     @all_or_nothing
+    @_documented
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Forget everything, and learn the rows once, in order."""
+        """Forget everything, and learn the rows once, in order.
+
+        Parameters
+        ----------
+        %(X)s
+        %(y)s
+        %(sample_weight)s
+
+        Returns
+        -------
+        self
+            The fitted model.
+
+        Examples
+        --------
+        %(fitted)s
+        >>> model.coef_.shape
+        (1, 1)
+        """
+        check_rows(None, X=X, y=y, sample_weight=sample_weight)
         X = read_features(self, X, reset=True, accept_sparse=True)
         classes, codes = read_classes(y, X.shape[0])
-        self._begin(classes)
+        self._begin(X, classes)
         weights = weigh_classes(
             self.class_weight, classes, codes, read_weights(sample_weight, len(codes))
         )
-        self._model.learn(self._rule(), (as_rows(X), codes, weights))
+        self._model.learn(rule_of(self), as_rows(X), codes, weights, draft=True)
         return self
 
+    @_documented
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn more rows. The first call needs `classes`. A bad batch is refused whole."""
+        """Learn more rows, in order. A batch with a bad row is refused whole.
+
+        Parameters
+        ----------
+        %(X)s
+        %(y)s
+        classes : array of shape (n_classes,), optional
+            Every class that the stream may hold. The first call needs it.
+        %(sample_weight)s
+
+        Returns
+        -------
+        self
+            The updated model.
+
+        Examples
+        --------
+        >>> model = sl.SCWClassifier().partial_fit([[1.0]], ["up"], classes=["down", "up"])
+        >>> model.partial_fit([[-1.0]], ["down"]).predict([[2.0]]).tolist()
+        ['up']
+        """
         if "classes_" not in vars(self):
             return self._first_partial_fit(X, y, classes, sample_weight)
         if classes is not None and set(np.asarray(classes).tolist()) != self._codes.keys():
@@ -113,49 +181,34 @@ class SCWClassifier(Stored, ClassifierMixin, BaseEstimator):
             raise ValueError(
                 "covariance, fit_intercept and scale cannot change in mid-stream. Call fit."
             )
-        X = read_features(self, X, reset=False, accept_sparse=True)
-        self._model.learn(self._rule(), self._batch(X, y, sample_weight))
-        return self
+        rows = read_features(self, X, reset=False, accept_sparse=True)
+        return self._learn(rows, X, y, sample_weight)
 
     @all_or_nothing
     def _first_partial_fit(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
         if classes is None:
             raise ValueError("classes must be passed on the first call to partial_fit.")
-        X = read_features(self, X, reset=True, accept_sparse=True)
-        self._begin(read_classes(classes, None, "classes")[0])
-        self._model.learn(self._rule(), self._batch(X, y, sample_weight))
-        return self
+        rows = read_features(self, X, reset=True, accept_sparse=True)
+        self._begin(rows, read_classes(classes, None, "classes")[0])
+        return self._learn(rows, X, y, sample_weight)
 
-    def _begin(self, classes: Array) -> None:
-        if len(classes) < 2:
-            raise ValueError(
-                "SCWClassifier needs two classes or more, and there is only one class."
-            )
-        is_full = check_choice(self.covariance, "covariance", "full", "diagonal") == "full"
-        flags = (
-            bool(check_choice(getattr(self, name), name, False, True))
-            for name in ("fit_intercept", "scale")
-        )
-        self._model = _core.OnlineModel(
-            (self.n_features_in_, len(classes), is_full, next(flags), next(flags))
-        )
+    def _begin(self, X: Any, classes: Array) -> None:
+        self._model = blank_model(self, X, classes)
         self._layout = (self.covariance, self.fit_intercept, self.scale)
         self._codes = {label: code for code, label in enumerate(classes.tolist())}
         self.classes_ = classes
 
-    def _rule(self) -> tuple[bool, float, float, float]:
-        return _read_rule(self.variant, self.C, self.eta, self.forgetting)
-
-    def _batch(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Codes, Floats | None]:
-        codes = self._encode(y, X.shape[0])
-        if sample_weight is None and self.class_weight is None:
-            return as_rows(X), codes, None
-        if isinstance(self.class_weight, str):
-            raise ValueError(
-                "A stream's class frequencies lie in its future. Make class_weight a dict."
-            )
-        weights = read_weights(sample_weight, len(codes), may_vanish=True)
-        return as_rows(X), codes, weigh_classes(self.class_weight, self.classes_, codes, weights)
+    def _learn(self, rows: Any, X: Any, y: Any, sample_weight: Any) -> Self:
+        """`rows` is X once it has been read, which loses its index."""
+        n_rows, weights = rows.shape[0], None
+        if n_rows > 1:
+            check_rows(None, X=X, y=y, sample_weight=sample_weight)
+        codes = self._encode(y, n_rows)
+        if sample_weight is not None or self.class_weight is not None:
+            weights = read_weights(sample_weight, n_rows, may_vanish=True)
+            weights = weigh_stream(self.class_weight, self.classes_, codes, weights)
+        self._model.learn(rule_of(self), as_rows(rows), codes, weights)
+        return self
 
     def _encode(self, y: Any, n_rows: int) -> Codes:
         if n_rows == 1 and isinstance(y, list | np.ndarray):
@@ -171,97 +224,76 @@ class SCWClassifier(Stored, ClassifierMixin, BaseEstimator):
         refuse_rows(self.classes_[codes] != labels, "y has an unknown class", fix)
         return codes.astype(np.uint32)
 
-    def _respond(self, method: str, scores: Floats, sharpness: Any) -> Array:
-        """Turn the learners' scores into the output of a public method."""
-        is_binary = scores.shape[1] == 1
-        if method == "decision_function":
-            return scores[:, 0] if is_binary else scores
-        best = np.greater(scores, _ZERO).ravel() if is_binary else scores.argmax(axis=1)
-        if method == "predict":
-            return self.classes_.take(best)
-        return _probabilities(scores * sharpness, best)
-
-    def _scores(self, X: Any) -> tuple[Floats, float]:
+    def _respond(self, method: str, X: Any) -> Array:
         rows = as_rows(read_features(self, X, reset=False, accept_sparse=True))
-        return self._model.scores(rows)
+        scores, sharpness = self._model.scores(rows)
+        return respond(method, self.classes_, scores, sharpness)
 
+    @_documented
     def decision_function(self, X: Any) -> Floats:
-        """`X @ coef_.T + intercept_`, with one dimension for two classes."""
-        return self._respond("decision_function", *self._scores(X))
+        """Score the rows, as ``X @ coef_.T + intercept_``.
 
+        Parameters
+        ----------
+        %(X)s
+
+        Returns
+        -------
+        ndarray of shape (n_labels,) or (n_labels, n_classes)
+            With two classes, a positive score stands for the second.
+
+        Examples
+        --------
+        %(fitted)s
+        >>> (model.decision_function([[3.0], [-3.0]]) > 0).tolist()
+        [True, False]
+        """
+        return self._respond("decision_function", X)
+
+    @_documented
     def predict(self, X: Any) -> Array:
-        """The class with the best score."""
-        return self._respond("predict", *self._scores(X))
+        """Predict the class with the best score.
 
+        Parameters
+        ----------
+        %(X)s
+
+        Returns
+        -------
+        ndarray of shape (n_labels,)
+            Each row's class.
+
+        Examples
+        --------
+        %(fitted)s
+        >>> model.predict([[3.0], [-3.0]]).tolist()
+        [1, 0]
+        """
+        return self._respond("predict", X)
+
+    @_documented
     def predict_proba(self, X: Any) -> Floats:
-        """Probabilities, calibrated online on each row's score before it was learned."""
-        return self._respond("predict_proba", *self._scores(X))
+        """Predict probabilities, calibrated on each row's score before it was learned.
 
-    def _fitted(self) -> _core.OnlineModel:
-        check_is_fitted(self)
-        return self._model
+        Parameters
+        ----------
+        %(X)s
 
-    @property
-    def coef_(self) -> Floats:
-        means, units = self._fitted().weights()
-        return (means / units)[:, : self.n_features_in_]
+        Returns
+        -------
+        ndarray of shape (n_labels, n_classes)
+            The probabilities, in the order of ``classes_``. They are flat for the first few dozen
+            rows of a stream.
 
-    @property
-    def intercept_(self) -> Floats:
-        return self._fitted().weights()[0][:, self.n_features_in_ :].sum(axis=1)
-
-    @property
-    def covariance_(self) -> Floats:
-        means, units = self._fitted().weights()
-        spreads = [self._model.spread(learner) for learner in range(len(means))]
-        if self._layout[0] == "diagonal":
-            return np.concatenate(spreads) / units**2
-        return np.stack([root @ root.T for root in spreads]) / np.outer(units, units)
-
-    @property
-    def n_updates_(self) -> int:
-        return self._fitted().counts()[0]
-
-    @property
-    def n_mistakes_(self) -> int:
-        return self._fitted().counts()[1]
+        Examples
+        --------
+        %(fitted)s
+        >>> model.predict_proba([[3.0]]).round(2).tolist()
+        [[0.5, 0.5]]
+        """
+        return self._respond("predict_proba", X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-
-@functools.lru_cache(typed=True)
-def _read_rule(
-    variant: str, C: float, eta: float, forgetting: float
-) -> tuple[bool, float, float, float]:
-    return (
-        check_choice(variant, "variant", "I", "II") == "II",
-        check_number(C, "C", 0, math.inf, "(]"),
-        float(ndtri(check_number(eta, "eta", 0.5, 1, "()"))),
-        check_number(forgetting, "forgetting", 0, 1, "[)"),
-    )
-
-
-def as_rows(X: Any) -> Any:
-    """Checked features, in the form that the core takes."""
-    if isinstance(X, np.ndarray):
-        return X
-    if not X.has_canonical_format:
-        X = sparse.csr_array(X, copy=True)
-        X.sum_duplicates()
-    parts = (X.indptr, np.int64), (X.indices, np.int32), (X.data, np.float64)
-    return (*(np.require(part, dtype, ["C", "A"]) for part, dtype in parts), X.shape[1])
-
-
-def _probabilities(logits: Floats, best: Array) -> Floats:
-    if logits.shape[1] == 1:
-        # Rounding must not make a tie of a positive score.
-        chances = expit(logits * [-1.0, 1.0])
-        chances[:, 1] = np.maximum(chances[:, 1], np.where(best, 0.5 + 2**-53, 0.0))
-        return chances
-    rows = np.arange(len(best))
-    odds = np.exp(logits - logits[rows, best, np.newaxis])
-    odds[rows, best] = 1 + 2**-50
-    return odds / odds.sum(axis=1, keepdims=True)

@@ -3,25 +3,32 @@
 use numpy::IntoPyArray;
 use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 use pyo3::prelude::*;
-use pyo3::types::{PyTuple, PyType};
+use pyo3::types::PyBytes;
 use spanlearn_core::control::Control;
 use spanlearn_core::error::Result;
-use spanlearn_core::online::{Batch, Layout, Model, Rows, Rule, SparseRows, Variant};
-use spanlearn_core::state::Stored;
+use spanlearn_core::online::{
+    Batch, Layout, Model, Rows, Rule, Scaling, Schedule, SparseRows, Variant, Weights,
+};
+use spanlearn_core::state::Versioned;
 
 use crate::call::{Matrix, NewTable, NewVector, Vector, run};
 
 #[derive(FromPyObject)]
 enum RowArrays<'py> {
     Dense(Matrix<'py>),
-    Sparse(Vector<'py, i64>, Vector<'py, i32>, Vector<'py, f64>, usize),
+    Sparse {
+        starts: Vector<'py, i64>,
+        columns: Vector<'py, i32>,
+        values: Vector<'py, f64>,
+        n_features: usize,
+    },
 }
 
 impl RowArrays<'_> {
     fn rows(&self) -> PyResult<Rows<'_>> {
         Ok(match self {
             Self::Dense(matrix) => Rows::Dense(matrix.features()),
-            Self::Sparse(starts, columns, values, n_features) => Rows::Sparse(SparseRows {
+            Self::Sparse { starts, columns, values, n_features } => Rows::Sparse(SparseRows {
                 starts: starts.as_slice()?,
                 columns: columns.as_slice()?,
                 values: values.as_slice()?,
@@ -29,32 +36,28 @@ impl RowArrays<'_> {
             }),
         })
     }
-}
 
-#[derive(FromPyObject)]
-struct BatchArrays<'py>(RowArrays<'py>, Vector<'py, u32>, Option<Vector<'py, f64>>);
-
-impl BatchArrays<'_> {
-    fn batch(&self) -> PyResult<Batch<'_>> {
-        let weights = self.2.as_ref().map(Vector::as_slice).transpose()?;
-        Ok(Batch { rows: self.0.rows()?, classes: self.1.as_slice()?, weights })
+    fn batch<'a>(
+        &'a self,
+        classes: &'a Vector<u32>,
+        weights: Option<&'a Vector<f64>>,
+    ) -> PyResult<Batch<'a>> {
+        let weights = weights.map(Vector::as_slice).transpose()?;
+        Ok(Batch { rows: self.rows()?, classes: classes.as_slice()?, weights })
     }
 }
 
-#[derive(FromPyObject)]
-enum Source<'py> {
-    Layout(usize, usize, bool, bool, bool),
-    State(Bound<'py, pyo3::types::PyBytes>),
-}
+/// A class, so that a stream of single rows converts its settings once.
+#[pyclass(frozen, module = "spanlearn._core")]
+pub struct OnlineRule(Rule);
 
-/// Whether the variant is II, then C, the confidence's normal quantile, and the forgetting rate.
-#[derive(FromPyObject)]
-struct RuleFields(bool, f64, f64, f64);
-
-impl From<RuleFields> for Rule {
-    fn from(RuleFields(is_two, aggressiveness, phi, forgetting): RuleFields) -> Self {
-        let variant = if is_two { Variant::Two } else { Variant::One };
-        Self { variant, aggressiveness, phi, forgetting }
+#[pymethods]
+impl OnlineRule {
+    #[new]
+    #[pyo3(signature = (*, squared_loss, aggressiveness, phi, forgetting))]
+    fn new(squared_loss: bool, aggressiveness: f64, phi: f64, forgetting: f64) -> Self {
+        let variant = if squared_loss { Variant::Two } else { Variant::One };
+        Self(Rule { variant, aggressiveness, phi, forgetting })
     }
 }
 
@@ -74,52 +77,86 @@ impl OnlineModel {
 
 #[pymethods]
 impl OnlineModel {
+    /// Pickles of format 1 call this.
     #[new]
-    fn new(py: Python, source: Source) -> PyResult<Self> {
-        let model = match source {
-            Source::Layout(n_features, n_classes, full, intercept, scale) => {
-                run(py, |_| Model::new(Layout { n_features, n_classes, full, intercept, scale }))
-            }
-            Source::State(state) => {
-                let state = state.as_bytes();
-                run(py, |_| Model::from_bytes(state))
-            }
+    fn new(py: Python, record: &[u8]) -> PyResult<Self> {
+        Self::from_record(py, record)
+    }
+
+    #[staticmethod]
+    fn from_record(py: Python, record: &[u8]) -> PyResult<Self> {
+        run(py, |_| Model::from_bytes(record)).map(RwLock::new).map(Self)
+    }
+
+    fn to_record<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        let record = self.read(py, |model, _| model.to_bytes())?;
+        PyBytes::new_with(py, record.len(), |bytes| {
+            bytes.copy_from_slice(&record);
+            Ok(())
+        })
+    }
+
+    /// A model that has learned nothing.
+    #[staticmethod]
+    #[pyo3(signature = (*, n_features, n_classes, full, intercept, scale, centre))]
+    #[allow(clippy::fn_params_excessive_bools)]
+    fn blank(
+        py: Python,
+        n_features: usize,
+        n_classes: usize,
+        full: bool,
+        intercept: bool,
+        scale: bool,
+        centre: bool,
+    ) -> PyResult<Self> {
+        let layout = Layout { n_features, n_classes, full, intercept };
+        let scaling = match (scale, centre) {
+            (false, _) => Scaling::None,
+            (true, false) => Scaling::Uncentred,
+            (true, true) => Scaling::Centred,
         };
-        Ok(Self(RwLock::new(model?)))
+        run(py, |_| Model::new(layout, scaling)).map(RwLock::new).map(Self)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Vec<u8>,))> {
-        Ok((py.get_type::<Self>(), (self.read(py, |model, _| model.to_bytes())?,)))
-    }
-
-    fn learn(&self, py: Python, rule: RuleFields, batch: BatchArrays) -> PyResult<()> {
-        let (rule, batch) = (rule.into(), batch.batch()?);
+    /// An interruption leaves the model as it was, unless it is a `draft` that is then dropped.
+    #[pyo3(signature = (rule, rows, classes, weights, *, draft = false))]
+    fn learn(
+        &self,
+        py: Python,
+        rule: &OnlineRule,
+        rows: RowArrays,
+        classes: Vector<u32>,
+        weights: Option<Vector<f64>>,
+        draft: bool,
+    ) -> PyResult<()> {
+        let batch = rows.batch(&classes, weights.as_ref())?;
         run(py, |control| {
             let model = self.0.upgradable_read();
-            if !model.may_interrupt(batch.rows) {
-                return RwLockUpgradableReadGuard::upgrade(model).learn(&rule, batch, control);
+            if draft || !model.may_interrupt(batch.rows) {
+                return RwLockUpgradableReadGuard::upgrade(model).learn(&rule.0, batch, control);
             }
-            let mut copy = model.clone();
-            copy.learn(&rule, batch, control)?;
+            let mut copy = model.try_clone()?;
+            copy.learn(&rule.0, batch, control)?;
             *RwLockUpgradableReadGuard::upgrade(model) = copy;
             Ok(())
         })
     }
 
-    /// Works on a copy, and leaves this model as it is.
+    /// Learns the rows, and scores row `queries[i]` once the first `known[i]` are learned.
+    #[pyo3(signature = (rule, rows, classes, weights, *, queries, known))]
     fn prequential<'py>(
         &self,
-        py: Python<'py>,
-        rule: RuleFields,
-        batch: BatchArrays,
+        rule: &OnlineRule,
+        rows: RowArrays,
+        classes: Vector<'py, u32>,
+        weights: Option<Vector<f64>>,
         queries: Vector<u32>,
         known: Vector<u32>,
     ) -> PyResult<(NewTable<'py>, NewVector<'py, f64>)> {
-        let (rule, batch) = (rule.into(), batch.batch()?);
-        let schedule = (queries.as_slice()?, known.as_slice()?);
-        let (scores, sharpness) = self.read(py, |model, control| {
-            model.clone().prequential(&rule, batch, schedule, control)
-        })?;
+        let (py, batch) = (classes.py(), rows.batch(&classes, weights.as_ref())?);
+        let schedule = Schedule { queries: queries.as_slice()?, known: known.as_slice()? };
+        let (scores, sharpness) =
+            run(py, |control| self.0.write().prequential(&rule.0, batch, schedule, control))?;
         Ok((scores.into_pyarray(py), sharpness.into_pyarray(py)))
     }
 
@@ -131,10 +168,13 @@ impl OnlineModel {
         Ok((scores.into_pyarray(py), sharpness))
     }
 
-    /// The means in the learners' units, and those units.
-    fn weights<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let (means, units) = self.read(py, |model, _| Ok((model.means(), model.units())))?;
-        (means.into_pyarray(py), units.into_pyarray(py)).into_pyobject(py)
+    /// The means on the learners' scale, and the centres and units that define that scale.
+    fn weights<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(NewTable<'py>, NewVector<'py, f64>, NewVector<'py, f64>)> {
+        let Weights { means, centres, units } = self.read(py, |model, _| model.weights())?;
+        Ok((means.into_pyarray(py), centres.into_pyarray(py), units.into_pyarray(py)))
     }
 
     fn spread<'py>(&self, py: Python<'py>, learner: usize) -> PyResult<NewTable<'py>> {
@@ -149,5 +189,6 @@ impl OnlineModel {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<OnlineModel>()?;
+    module.add_class::<OnlineRule>()?;
     Ok(())
 }

@@ -66,6 +66,15 @@ pub fn collected<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     Ok(buffer)
 }
 
+/// `items.collect::<Result<_>>()`.
+pub fn try_collected<T>(items: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut buffer = with_capacity(items.len())?;
+    for item in items {
+        buffer.push(item?);
+    }
+    Ok(buffer)
+}
+
 /// `buffer.resize(len, value)`.
 #[inline]
 pub fn resize<T: Clone>(buffer: &mut Vec<T>, len: usize, value: T) -> Result<()> {
@@ -80,4 +89,17 @@ pub fn push<T>(buffer: &mut Vec<T>, item: T) -> Result<()> {
     reserve(buffer, 1)?;
     buffer.push(item);
     Ok(())
+}
+
+/// Starts to fetch `items[index]` into the cache, without waiting for it.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+pub(crate) fn prefetch<T>(items: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction. It is a hint that reads nothing and
+    // cannot fault, whatever the address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
+    }
 }

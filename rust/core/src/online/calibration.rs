@@ -3,7 +3,9 @@
 //! With no intercepts, the likeliest class is always the one with the best score. The fit sees
 //! each row's scores before the row is learned, so they are out of sample.
 
-use serde::{Deserialize, Serialize};
+use super::record::CalibrationRecord;
+use crate::error::Result;
+use crate::state::check_fit;
 
 /// The slope moves once in this many rows, so that rows do not wait for each other.
 const ROWS_PER_STEP: u64 = 16;
@@ -13,7 +15,7 @@ const SPREAD_MEMORY: f64 = 1_000.0;
 const CLIP: f64 = 8.0;
 const SLOPES: (f64, f64) = (1e-6, 1e3);
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Calibration {
     n_rows: u64,
     slope: f64,
@@ -79,10 +81,42 @@ impl Calibration {
         (self.gradient, self.squares, self.weight) = (0.0, 0.0, 0.0);
     }
 
-    pub fn is_sound(&self) -> bool {
-        let sizes = [self.slope, self.mean_square, self.inverse_spread, self.squares, self.weight];
-        sizes.iter().all(|size| (0.0..f64::INFINITY).contains(size))
-            && self.gradient.is_finite()
-            && self.curvature.is_finite()
+    pub fn to_record(self) -> CalibrationRecord {
+        CalibrationRecord {
+            n_rows: self.n_rows,
+            slope: self.slope,
+            mean_square: self.mean_square,
+            inverse_spread: self.inverse_spread,
+            curvature: self.curvature,
+            gradient: self.gradient,
+            squares: self.squares,
+            weight: self.weight,
+        }
+    }
+
+    pub fn from_record(record: CalibrationRecord) -> Result<Self> {
+        let CalibrationRecord {
+            n_rows,
+            slope,
+            mean_square,
+            inverse_spread,
+            curvature,
+            gradient,
+            squares,
+            weight,
+        } = record;
+        let sizes = [slope, mean_square, inverse_spread, squares, weight];
+        check_fit(sizes.iter().all(|size| (0.0..f64::INFINITY).contains(size)))?;
+        check_fit(gradient.is_finite() && curvature.is_finite())?;
+        Ok(Self {
+            n_rows,
+            slope,
+            mean_square,
+            inverse_spread,
+            curvature,
+            gradient,
+            squares,
+            weight,
+        })
     }
 }

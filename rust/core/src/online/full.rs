@@ -5,12 +5,13 @@
 
 use fearless_simd::{f64x2, f64x4, prelude::*};
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
-use super::quad::{Quad, flat};
-use super::rule::{LEAST_VARIANCE, Lesson, Rule};
+use super::quad::{Quad, flat, padded};
+use super::record::FullRecord;
+use super::rule::{Example, LEAST_VARIANCE, Rule};
 use crate::error::Result;
-use crate::memory::filled;
+use crate::memory::{copied, filled, with_capacity};
+use crate::state::check_fit;
 
 /// A margin's variance is not narrowed below this share of its squared terms. Past that point the
 /// margin is rounding error, which plain CW on noise would feed back until it overflowed.
@@ -19,7 +20,6 @@ const RESOLUTION: f64 = 1e-26;
 /// Four rows of each of four columns.
 type Tile = [Quad; 4];
 
-#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Full {
     pub mean: Vec<Quad>,
     diagonal: Vec<Quad>,
@@ -52,8 +52,13 @@ impl Full {
                 quad.0[column] = 1.0;
             }
         }
-        let mean = vec![Quad::default(); n_quads];
-        Ok(Self { mean, diagonal: vec![Quad([1.0; 4]); n_quads], tiles })
+        let mean = filled(Quad::default(), n_quads)?;
+        Ok(Self { mean, diagonal: filled(Quad([1.0; 4]), n_quads)?, tiles })
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        let (mean, diagonal) = (copied(&self.mean)?, copied(&self.diagonal)?);
+        Ok(Self { mean, diagonal, tiles: copied(&self.tiles)? })
     }
 
     #[inline(always)]
@@ -62,13 +67,13 @@ impl Full {
         simd: S,
         rule: &Rule,
         rows: &[Quad],
-        lessons: &mut [Lesson],
+        examples: &mut [Example],
         panels: &mut [Panel],
     ) {
         let n = self.mean.len();
         let inflation = rule.inflation();
         let mut is_projected = false;
-        for (index, lesson) in lessons.iter_mut().enumerate() {
+        for (index, example) in examples.iter_mut().enumerate() {
             let row = &rows[index * n..][..n];
             if let Some(factor) = inflation {
                 self.inflate(simd, factor, panels);
@@ -88,7 +93,7 @@ impl Full {
                 squares = terms.mul_add(terms, squares);
             }
             let variance = variance.reduce_sum();
-            let step = rule.step(lesson, score.reduce_sum(), variance);
+            let step = rule.step(example, score.reduce_sum(), variance);
             is_projected = step.is_some();
             let Some(step) = step else { continue };
 
@@ -200,11 +205,29 @@ impl Full {
         Ok(root)
     }
 
-    pub fn is_sound(&self, n_quads: usize) -> bool {
-        [self.mean.len(), self.diagonal.len()] == [n_quads; 2]
-            && self.tiles.len() == n_tiles(n_quads)
-            && flat(&self.diagonal).iter().all(|&d| d > 0.0 && d.is_finite())
-            && flat(self.tiles.as_flattened()).iter().all(|u| u.is_finite())
+    pub fn to_record(&self, size: usize) -> Result<FullRecord> {
+        let mut upper = with_capacity(size * (size - 1) / 2)?;
+        for column in 0..size {
+            let tiles = &self.tiles[n_tiles(column / 4)..];
+            upper.extend((0..column).map(|row| tiles[row / 4][column % 4].0[row % 4]));
+        }
+        let mean = copied(&flat(&self.mean)[..size])?;
+        Ok(FullRecord { mean, diagonal: copied(&flat(&self.diagonal)[..size])?, upper })
+    }
+
+    pub fn from_record(record: &FullRecord, size: usize) -> Result<Self> {
+        let FullRecord { mean, diagonal, upper } = record;
+        check_fit(
+            [mean.len(), diagonal.len(), upper.len()] == [size, size, size * (size - 1) / 2],
+        )?;
+        check_fit([mean, diagonal, upper].into_iter().flatten().all(|value| value.is_finite()))?;
+        check_fit(diagonal.iter().all(|&d| d > 0.0))?;
+        let mut tiles = Self::new(size.div_ceil(4))?.tiles;
+        let places = (0..size).flat_map(|column| (0..column).map(move |row| (row, column)));
+        for ((row, column), &u) in places.zip(upper) {
+            tiles[n_tiles(column / 4) + row / 4][column % 4].0[row % 4] = u;
+        }
+        Ok(Self { mean: padded(mean, 0.0)?, diagonal: padded(diagonal, 1.0)?, tiles })
     }
 }
 

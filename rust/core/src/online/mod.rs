@@ -2,14 +2,21 @@
 
 mod calibration;
 mod diagonal;
+mod feeder;
 mod full;
+mod layout;
 mod model;
 mod quad;
+mod record;
 mod rows;
 mod rule;
+mod scaling;
+mod storage;
 mod stream;
 
-pub use model::{Layout, Model};
-pub use rows::{Rows, SparseRows};
+pub use layout::Layout;
+pub use model::{Model, Weights};
+pub use rows::{Batch, Rows, SparseRows};
 pub use rule::{Rule, Variant};
-pub use stream::Batch;
+pub use scaling::Scaling;
+pub use stream::Schedule;

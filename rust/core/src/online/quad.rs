@@ -2,9 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f64x4, prelude::*};
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Default, Pod, Zeroable, Serialize, Deserialize)]
+use crate::error::Result;
+use crate::memory::filled;
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub(super) struct Quad(pub [f64; 4]);
 
@@ -18,6 +20,13 @@ impl Quad {
     pub fn set<S: Simd>(&mut self, vector: f64x4<S>) {
         vector.store_array(&mut self.0);
     }
+}
+
+/// `values` in quads, the last of them filled up with `padding`.
+pub(super) fn padded(values: &[f64], padding: f64) -> Result<Vec<Quad>> {
+    let mut quads = filled(Quad([padding; 4]), values.len().div_ceil(4))?;
+    flat_mut(&mut quads)[..values.len()].copy_from_slice(values);
+    Ok(quads)
 }
 
 #[inline(always)]

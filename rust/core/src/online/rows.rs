@@ -1,5 +1,7 @@
 //! Dense or sparse rows, checked before any of them is learned.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 
 use crate::error::{Result, ensure};
@@ -18,9 +20,21 @@ pub struct SparseRows<'a> {
 }
 
 impl SparseRows<'_> {
+    /// Where these rows lie among the columns and the values.
+    #[inline(always)]
+    pub(super) fn cells(&self, rows: Range<usize>) -> Range<usize> {
+        self.starts[rows.start] as usize..self.starts[rows.end] as usize
+    }
+
+    /// The columns of the next row, if there is one.
+    #[inline(always)]
+    pub(super) fn columns_after(&self, row: usize) -> &[i32] {
+        &self.columns[self.cells(row + 1..(row + 2).min(self.starts.len() - 1))]
+    }
+
     #[inline(always)]
     pub(super) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
-        let cells = self.starts[row] as usize..self.starts[row + 1] as usize;
+        let cells = self.cells(row..row + 1);
         let columns = self.columns[cells.clone()].iter().map(|&column| column as usize);
         columns.zip(self.values[cells].iter().copied())
     }
@@ -81,5 +95,19 @@ impl Rows<'_> {
                 sparse.row(row).for_each(|(column, x)| values[column] = x);
             }
         }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub rows: Rows<'a>,
+    pub classes: &'a [u32],
+    pub weights: Option<&'a [f64]>,
+}
+
+impl Batch<'_> {
+    #[inline(always)]
+    pub(super) fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
     }
 }

@@ -26,7 +26,7 @@ pub struct Rule {
 
 /// One row as a two-class learner sees it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Lesson {
+pub(super) struct Example {
     pub sign: f64,
     pub weight: f64,
     /// The learner writes here its score before the update.
@@ -46,14 +46,14 @@ impl Rule {
         (self.forgetting > 0.0).then(|| 1.0 / (1.0 - self.forgetting))
     }
 
-    /// Records the outcome in the lesson. `v` is the variance of `score`.
+    /// Records the outcome in the example. `v` is the variance of `score`.
     #[inline(always)]
-    pub(super) fn step(&self, lesson: &mut Lesson, score: f64, v: f64) -> Option<Step> {
-        let (phi, margin) = (self.phi, lesson.sign * score);
-        let (phi2, cost) = (phi * phi, self.aggressiveness * lesson.weight);
-        lesson.score = score;
-        lesson.updated = (margin * margin.abs() < phi2 * v) & (v > LEAST_MARGIN_VARIANCE);
-        if !lesson.updated {
+    pub(super) fn step(&self, example: &mut Example, score: f64, v: f64) -> Option<Step> {
+        let (phi, margin) = (self.phi, example.sign * score);
+        let (phi2, cost) = (phi * phi, self.aggressiveness * example.weight);
+        example.score = score;
+        example.updated = (margin * margin.abs() < phi2 * v) & (v > LEAST_MARGIN_VARIANCE);
+        if !example.updated {
             return None;
         }
         let hardness = match self.variant {
@@ -67,8 +67,8 @@ impl Rule {
         if self.variant == Variant::One && alpha > cost {
             let t = cost * phi * v.sqrt();
             let shrink = 0.5 * t * (t + (t * t + 4.0).sqrt());
-            return Some(Step { gain: cost * lesson.sign, shrink });
+            return Some(Step { gain: cost * example.sign, shrink });
         }
-        Some(Step { gain: alpha * lesson.sign, shrink: alpha * (0.5 * (root - scaled)) })
+        Some(Step { gain: alpha * example.sign, shrink: alpha * (0.5 * (root - scaled)) })
     }
 }
