@@ -88,7 +88,7 @@ pub struct Trainer {
 }
 
 impl Trainer {
-    fn borrowed(&self) -> Result<trees::Trainer<'_>> {
+    pub fn borrowed(&self) -> Result<trees::Trainer<'_>> {
         trees::Trainer::new(&self.data.get().0, &self.target.get().0, self.settings)
     }
 }

@@ -33,6 +33,14 @@ pub(super) trait Criterion {
     fn leaf(&mut self, leaves: &mut LeafValues) -> Result<u32>;
 }
 
+/// The node that was summarised last, as one or more regressions: one for a value or for two
+/// classes, and otherwise one for each class that is present.
+pub(super) trait Residuals: Criterion {
+    fn n_outputs(&self) -> usize;
+    /// A target's distance from the node's mean.
+    fn residual(&self, output: usize) -> impl Fn(Self::Target) -> f64 + use<Self>;
+}
+
 pub(super) struct Regression {
     cells: PairCells,
     /// Targets come divided by this, so that their squares neither overflow nor vanish.
@@ -76,14 +84,25 @@ impl Criterion for Regression {
         splitter: &mut Splitter,
         entries: &[Entry<f64>],
     ) -> Option<Split> {
-        let Self { weight, pivot, offset, .. } = *self;
-        let residual = move |target: f64| target - pivot - offset;
+        let (weight, residual) = (self.weight, self.residual(0));
         splitter.best(simd, entries, weight, Variance::new(simd, &mut self.cells, weight, residual))
     }
 
     #[inline(always)]
     fn leaf(&mut self, leaves: &mut LeafValues) -> Result<u32> {
         leaves.push([(0, (self.pivot + self.offset) * self.unit)].into_iter())
+    }
+}
+
+impl Residuals for Regression {
+    fn n_outputs(&self) -> usize {
+        1
+    }
+
+    #[inline(always)]
+    fn residual(&self, _: usize) -> impl Fn(f64) -> f64 + use<> {
+        let Self { pivot, offset, .. } = *self;
+        move |target| target - pivot - offset
     }
 }
 
@@ -223,5 +242,18 @@ impl Criterion for Classification {
             Some(slot) => *slot,
             unused => *unused.insert(leaves.push(shares)?),
         })
+    }
+}
+
+impl Residuals for Classification {
+    fn n_outputs(&self) -> usize {
+        if self.n_present == 2 { 1 } else { self.n_present }
+    }
+
+    #[inline(always)]
+    fn residual(&self, output: usize) -> impl Fn(u32) -> f64 + use<> {
+        let class = self.present[output];
+        let share = self.class_weights[class as usize] / self.weight;
+        move |target| f64::from(u8::from(target == class)) - share
     }
 }

@@ -37,11 +37,11 @@ impl Grower<'_> {
     /// `entries` is not empty, and all its weights are positive.
     pub fn grow<C: Criterion>(
         &self,
-        mut criterion: C,
+        criterion: &mut C,
         entries: Vec<Entry<C::Target>>,
         random: Random,
     ) -> Result<Tree> {
-        dispatch!(Level::new(), simd => self.grow_with(simd, &mut criterion, entries, random))
+        dispatch!(Level::new(), simd => self.grow_with(simd, criterion, entries, random))
     }
 
     #[inline(always)]
@@ -86,18 +86,16 @@ impl Grower<'_> {
             };
 
             let child = tree.add_children()?;
-            let rule =
-                |missing_left| Node::split(child, split.feature, split.last_left_bin, missing_left);
-            let test = rule(split.missing_left == Some(true));
             let n_left = partition(
                 splitter.bins_of(&split, to - from),
-                test,
+                split.test(),
                 entries,
                 &mut target[from..to],
             );
             // With nothing to learn from, missing values follow the majority.
             let missing_left = split.missing_left.unwrap_or(2 * n_left > entries.len());
-            tree.nodes[node as usize] = rule(missing_left);
+            tree.nodes[node as usize] =
+                Node::split(child, split.feature, split.last_left_bin, missing_left);
             tree.decrease[usize::from(split.feature)] += split.gain / total_weight;
             let (middle, depth) = (from + n_left, depth + 1);
             push(&mut pending, Pending { node: child + 1, from: middle, to, depth })?;

@@ -30,6 +30,7 @@ use fearless_simd::{prelude::*, u8x64};
 use super::binning::{BINS, BinnedRows, MISSING};
 use super::settings::Settings;
 use super::statistics::{Entry, LANES, Statistic};
+use super::tree::Node;
 use crate::error::Result;
 use crate::memory::{copied, filled};
 use crate::random::Random;
@@ -43,6 +44,14 @@ pub(super) struct Split {
     pub last_left_bin: u8,
     /// `None` if the node has no missing value to learn from.
     pub missing_left: Option<bool>,
+}
+
+impl Split {
+    /// The node that makes this split, with missing values going right unless it says otherwise.
+    #[inline(always)]
+    pub fn test(&self) -> Node {
+        Node::split(0, self.feature, self.last_left_bin, self.missing_left == Some(true))
+    }
 }
 
 /// A gain's bits with the lowest byte given over to the split's position, so that one integer
@@ -59,7 +68,9 @@ pub(super) struct Splitter<'a> {
     max_features: usize,
     gathered: Vec<[u8; LANES]>,
     min_rows: u32,
-    min_weight: f64,
+    pub min_weight: f64,
+    /// If set, `best` chooses nothing, and adds each offered feature's own best split to this.
+    pub candidates: Option<Vec<Split>>,
     /// Marks the bins that hold a row, so that a small node visits no others.
     occupied: [[u8; BINS]; LANES],
     /// Rows per bin, kept only if leaves need more than one.
@@ -87,6 +98,7 @@ impl<'a> Splitter<'a> {
             gathered: filled([0; LANES], n_rows * max_features.div_ceil(LANES))?,
             min_rows: settings.min_samples_leaf.min(u32::MAX as usize) as u32,
             min_weight,
+            candidates: None,
             occupied: [[0; BINS]; LANES],
             counts: [[0; BINS]; LANES],
             order: [0; 2 * BINS],
@@ -139,6 +151,10 @@ impl<'a> Splitter<'a> {
                 let rank = self.sweep::<true, T>(lane, 1, n_bins, node, &mut statistic);
                 if rank > best_rank {
                     (best, best_rank) = (self.split(place, 1, rank, has_missing), rank | POSITION);
+                }
+                if let (Some(candidates), 1..) = (&mut self.candidates, best_rank) {
+                    candidates.push(best);
+                    best_rank = 0;
                 }
             }
             offered = round.end;

@@ -134,7 +134,7 @@ impl<'a> Trainer<'a> {
         let grower = Grower { rows: self.data.rows(), columns, settings: &self.settings, control };
         match self.target {
             Target::Classes { codes, n_classes } => {
-                let criterion = Classification::new(*n_classes, self.settings.entropy)?;
+                let criterion = &mut Classification::new(*n_classes, self.settings.entropy)?;
                 grower.grow(criterion, entries(sample, |row| codes[row])?, random)
             }
             Target::Values(values) => {
@@ -143,7 +143,7 @@ impl<'a> Trainer<'a> {
                 for entry in &mut entries {
                     entry.target /= unit;
                 }
-                grower.grow(Regression::new(unit), entries, random)
+                grower.grow(&mut Regression::new(unit), entries, random)
             }
         }
     }

@@ -1,0 +1,101 @@
+"""Chooses how far a purged forest shrinks, by what held up out of bag."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from spanlearn import _core
+from spanlearn._types import Array, Floats
+from spanlearn.ensemble.time_groups import TimeGroups
+
+# The deviations that a split's true effect may have, in deviations of the target. Zero gives the
+# constant forecast, and infinity the plain forest.
+SCALES = [0.0, *(0.01 * 2.0**power for power in range(8)), np.inf]
+# Several of the scales differ little, and would otherwise outvote the constant by their number.
+PRIOR = np.array([3.0] + [1.0] * (len(SCALES) - 1))
+
+
+def weigh_scales(losses: Floats, block_weights: Floats) -> Floats:
+    """Weights that fall by a factor of e for each standard error by which a scale loses.
+
+    `losses` has a row for each block of time and a column for each scale.
+    """
+    excess = losses - losses[:, [losses.sum(axis=0).argmin()]]
+    total = excess.sum(axis=0)
+    deviations = excess - np.outer(block_weights / block_weights.sum(), total)
+    stderr = np.sqrt(np.square(deviations).sum(axis=0))
+    weights: Floats = PRIOR * np.exp(-np.abs(total) / np.maximum(stderr, 1e-300))
+    return weights / weights.sum()
+
+
+@dataclass(frozen=True, eq=False)
+class Shrinkage:
+    # One for each of SCALES.
+    weights: Floats
+    # A row for each label, and a column for each class or the one value.
+    out_of_bag: Floats
+    # The share of the constant forecast's squared error that those predictions removed.
+    r2: float
+
+    @classmethod
+    def choose(
+        cls, forest: _core.RawForest, time: TimeGroups, truth: Floats, weights: Floats
+    ) -> Self:
+        """`truth` has the shape of `out_of_bag`."""
+        outputs = _predict_groups(forest, time, truth, weights)
+        # Squares of the target itself could overflow or vanish.
+        has_weight = weights > 0
+        unit = float(np.ptp(truth[has_weight])) or 1.0
+        losses, block_weights = [], []
+        for group, output in zip(time.groups, outputs, strict=True):
+            rows = group.rows
+            errors = output - truth[rows, np.newaxis]
+            errors[~has_weight[rows]] = 0
+            errors /= unit
+            squares = np.einsum("isk,isk->is", errors, errors) * weights[rows, np.newaxis]
+            starts = np.flatnonzero(np.diff(time.blocks[rows].astype(np.int64), prepend=-1))
+            losses.append(np.add.reduceat(squares, starts))
+            block_weights.append(np.add.reduceat(weights[rows], starts))
+
+        predictions = []
+        for index, output in enumerate(outputs):
+            mix = _weigh_without(index, losses, block_weights)
+            predictions.append(mix @ output)
+        out_of_bag = np.concatenate(predictions)
+        left = weights[has_weight] @ np.square((out_of_bag - truth)[has_weight] / unit).sum(axis=1)
+        every = np.concatenate(losses)
+        constant = every[:, 0].sum()
+        r2 = float(1 - left / constant) if constant > 0 else 0.0
+        return cls(weigh_scales(every, np.concatenate(block_weights)), out_of_bag, r2)
+
+
+def _predict_groups(
+    forest: _core.RawForest, time: TimeGroups, truth: Floats, weights: Floats
+) -> list[Floats]:
+    """For each group, its rows by scales by outputs, from the trees that left it out."""
+    outputs, n_grown = [], 0
+    for group in time.groups:
+        start, stop = group.rows.start, group.rows.stop
+        shape = (stop - start, len(SCALES), truth.shape[1])
+        if group.is_training.any():
+            output = forest.predict_group(n_grown, start=start, stop=stop, scales=SCALES)
+            outputs.append(output.reshape(shape))
+            n_grown += 1
+        else:
+            # Every other label overlaps the group, so no tree may speak for it.
+            outputs.append(np.broadcast_to(np.average(truth, axis=0, weights=weights), shape))
+    return outputs
+
+
+def _weigh_without(index: int, losses: list[Floats], block_weights: list[Array]) -> Floats:
+    """The weights of the scales, chosen without the luck of one group.
+
+    Leaving out the group's own losses is not enough. An accident that it shares with the other
+    groups also lowers their losses, through the trees that learned from it, and by about as much.
+    So its own gain over the constant forecast is taken out of theirs.
+    """
+    others = np.concatenate(losses[:index] + losses[index + 1 :])
+    shares = np.concatenate(block_weights[:index] + block_weights[index + 1 :])
+    own = losses[index].sum(axis=0)
+    return weigh_scales(others - np.outer(shares / shares.sum(), own - own[0]), shares)

@@ -1,1 +1,0 @@
-//! Forests whose trees each leave out a purged stretch of time.
