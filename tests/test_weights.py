@@ -48,6 +48,43 @@ def test_prices_are_matched_by_time_and_asset():
         sl.return_attribution(labels.spans, close.iloc[:, :2])
 
 
+@given(span_arrays(), randoms)
+def test_differences_are_attributed_as_log_returns_are(arrays, random):
+    assume((arrays[1] > arrays[0]).any())
+    spread = random.normal(0, 0.01, (arrays[1].max() + 1, 3)).cumsum(axis=0)
+    spans, spread = spans_from(arrays), spread[:, 0] if arrays[2] is None else spread
+    assert_allclose(
+        sl.return_attribution(spans, spread, returns="difference"),
+        sl.return_attribution(spans, np.exp(spread)),
+        rtol=1e-7,
+        atol=1e-9,
+    )
+
+
+def test_tied_bars_are_told_apart_in_longer_prices():
+    close = prices(np.random.default_rng(0), 60)
+    close.index = pd.Timestamp("2024") + pd.to_timedelta(np.arange(60) // 3, "s")
+    spans = sl.triple_barrier(close.iloc[30:], horizon=2).spans
+    assert_allclose(
+        sl.return_attribution(spans, close), sl.return_attribution(spans, close.iloc[30:])
+    )
+
+
+def test_dates_are_not_matched_to_closes_at_another_hour():
+    close = prices(np.random.default_rng(0), 30)
+    t1 = pd.Series(close.index[8:25], close.index[3:20])
+    with pytest.raises(ValueError, match="different times of day"):
+        sl.return_attribution(t1, close.shift(freq="16h"))
+
+
+def test_integer_dates_are_looked_up_in_the_prices():
+    close = prices(np.random.default_rng(0), 40)
+    expected = sl.return_attribution(pd.Series(close.index[5:], close.index[:-5]), close)
+    close.index = close.index.strftime("%Y%m%d").astype(int)
+    t1 = pd.Series(close.index[5:], close.index[:-5])
+    assert_allclose(sl.return_attribution(t1, close), expected)
+
+
 def test_bad_weights_are_refused():
     spans = sl.Spans([0], [1])
     with pytest.raises(ValueError, match="No label earns"):

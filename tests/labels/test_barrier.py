@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pandas.testing import assert_series_equal
@@ -17,29 +17,54 @@ PANEL.iloc[:40, 1] = np.nan
 multiples = st.sampled_from([0.5, 1, 2, np.inf])
 
 
-@given(randoms, st.sampled_from([1, 5, 33, 500, "1D", "10D"]), multiples, multiples, st.booleans())
-def test_labels_equal_the_plain_loop(random, horizon, take_profit, stop_loss, has_range):
-    close = prices(random, n := random.integers(2, 120))
-    low, high = (close * (1 + sign * has_range * random.exponential(0.005, n)) for sign in (-1, 1))
-    width = random.choice([np.nan, 0.005, 0.02, 0.08], n)
-    side = random.choice([-1, 0, 1, 1], n)
-    if isinstance(horizon, str):
+@settings(max_examples=200)
+@given(randoms, st.sampled_from([1, 5, 33, 500, "1D", "10D", "ends"]), multiples, multiples)
+def test_labels_equal_the_plain_loop(random, horizon, take_profit, stop_loss):
+    has_range, has_open, next_open, difference, delisted = random.random(5) < 0.5
+    table = prices(random, n := random.integers(3, 120))
+    table = (table - 100) / 100 if difference else table
+    table = table.mask(np.arange(n) == n - 1) if delisted else table
+    close = table.dropna()
+    n, scale = len(close), 1 if difference else 100
+    opens = close.shift().bfill() + has_open * random.normal(0, 0.01 * scale, n)
+    wicks = random.exponential(0.005 * scale, (2, n))
+    low, high = np.minimum(close, opens) - wicks[0], np.maximum(close, opens) + wicks[1]
+    opens[random.random(n) < 0.1] = np.nan
+    width = pd.Series(random.choice([np.nan, 0.005, 0.02, 0.08], n), close.index)
+    side = pd.Series(random.choice([-1, 0, 1, 1], n), close.index)
+    if horizon == "ends":
+        horizon = pd.Series(
+            close.index + pd.to_timedelta(random.integers(400, size=n), "h"), close.index
+        )
+        deadlines = close.index.searchsorted(horizon, "right") - 1
+        deadlines += horizon.to_numpy() >= table.index[-1] + pd.Timedelta(hours=int(not delisted))
+    elif isinstance(horizon, str):
         deadlines = close.index.searchsorted(close.index + pd.Timedelta(horizon))
     else:
         deadlines = np.arange(n) + horizon
-    arrays = close.to_numpy(), low.to_numpy(), high.to_numpy()
-    expected = reference.triple_barrier(*arrays, width, side, take_profit, stop_loss, deadlines)
+    columns = (close, low, high) if has_range else (close, close, close)
+    expected = reference.triple_barrier(
+        *(column.to_numpy() for column in (*columns, width, side)),
+        take_profit,
+        stop_loss,
+        deadlines,
+        open=opens.to_numpy() if has_open else None,
+        next_open=has_open and next_open,
+        difference=difference,
+        delisted=delisted,
+    )
     assume(expected)
     start, end, barrier, returns = map(list, zip(*expected, strict=True))
     labels = sl.triple_barrier(
-        close,
+        table,
         horizon=horizon,
         width=width,
         side=side,
         take_profit=take_profit,
         stop_loss=stop_loss,
-        low=low,
-        high=high,
+        returns="difference" if difference else "simple",
+        **({"low": low, "high": high} if has_range else {}),
+        **({"open": opens, "entry": "next_open" if next_open else "close"} if has_open else {}),
     )
     assert list(labels.y.index) == list(labels.spans.start) == list(close.index[start])
     assert list(labels.spans.end) == list(close.index[end])
@@ -100,7 +125,7 @@ def test_a_panel_is_its_assets_one_by_one(horizon):
     labels = label(PANEL)
     assert labels.y.index.is_monotonic_increasing
     for asset, close in PANEL.items():
-        own, alone = labels[labels.spans.asset == asset], label(close.dropna())
+        own, alone = labels[labels.spans.asset == asset], label(close)
         assert list(own.spans) == list(alone.spans)
         assert own.returns.tolist() == alone.returns.tolist()
 
@@ -111,7 +136,8 @@ def test_changing_the_future_changes_nothing_that_ended_before_it(now, horizon):
         width = sl.volatility(close)
         events = sl.cusum_events(close, width)
         labels = sl.triple_barrier(close, horizon=horizon, width=2 * width, events=events)
-        ended = labels[labels.spans.end < close.index[now]]
+        # That a price was an asset's last is known only later.
+        ended = labels[(labels.spans.end < close.index[now]) & (labels.barrier != "delisted")]
         past_events = [event for event in events if event[0] < close.index[now]]
         return width[:now].fillna(0).to_numpy().tolist(), past_events, ended.returns.to_dict()
 
@@ -172,6 +198,11 @@ def test_labels_index_together():
         (CLOSE, {"high": CLOSE}, "together"),
         (CLOSE, {"high": CLOSE, "low": 2 * CLOSE}, "below low"),
         (PANEL, {"width": PANEL.iloc[:, :2]}, "each asset"),
+        (CLOSE, {"entry": "next_open"}, "Pass open="),
+        (CLOSE, {"entry": "open"}, "entry must be"),
+        (CLOSE, {"returns": "log"}, "returns must be"),
+        (CLOSE, {"horizon": CLOSE.index.to_series() - pd.Timedelta("1s")}, "before its event"),
+        (CLOSE.to_numpy(), {"horizon": np.full(60, 5)}, "before its event on 54 bars, first at 6"),
     ],
 )
 def test_bad_input_is_refused(close, options, message):
