@@ -15,10 +15,17 @@ def is_polars(data: Any) -> bool:
     return type(data).__module__.startswith("polars.")
 
 
+def is_arrow(data: Any) -> bool:
+    return type(data).__module__.startswith("pyarrow.")
+
+
 def from_polars(data: Any) -> Any:
-    """The pandas equivalent, without needing pyarrow. Anything else passes through."""
+    """The pandas equivalent of a polars or pyarrow object. Anything else passes through."""
+    if is_arrow(data):
+        return data.to_pandas()
     if not is_polars(data):
         return data
+    # Column by column, since polars' own conversion needs pyarrow.
     if hasattr(data, "get_columns"):
         if len(set(data.dtypes)) == 1 and data.dtypes[0].is_numeric():
             # One block, because a wide table of prices has hundreds of columns.
@@ -35,6 +42,8 @@ def as_indexable(data: Any, name: str) -> Any:
     """Something that `take_rows` accepts. Frames stay frames."""
     if sparse.issparse(data):
         return data.tocsr()
+    if is_arrow(data):
+        return from_polars(data)
     if not (isinstance(data, pd.DataFrame | pd.Series) or is_polars(data)):
         data = np.asarray(data)
     if not data.shape:

@@ -8,11 +8,14 @@ import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
+from spanlearn._docstrings import documented
 from spanlearn._inputs.rows import as_floats, as_indexable, from_polars
 from spanlearn._inputs.scalars import check_integer, check_number
-from spanlearn._types import Ints
+from spanlearn._types import Floats, Ints
 
 MAX_CLUSTERED_FEATURES = 10_000
+# On fewer rows than this, unrelated features often correlate by 0.7.
+_LEAST_SHARED_ROWS = 20
 
 
 def read_table(X: Any) -> tuple[Any, pd.Index]:
@@ -23,21 +26,33 @@ def read_table(X: Any) -> tuple[Any, pd.Index]:
     return X, X.columns if isinstance(X, pd.DataFrame) else pd.RangeIndex(X.shape[1])
 
 
+@documented()
 def cluster_features(
     X: Any, *, min_correlation: float = 0.7, n_clusters: int | None = None
 ) -> dict[str, list[Any]]:
-    """Group features by average linkage on the magnitude of their rank correlation.
+    """Group the features that can stand in for each other.
+
+    Features are merged by average linkage on the magnitude of their rank correlation. Each pair
+    is compared on the rows where both have a value, and counts as unrelated if those are fewer
+    than 20 and fewer than half of all rows.
 
     Parameters
     ----------
-    min_correlation : float
+    %(X)s
+    min_correlation : float, default=0.7
         Clusters merge while the mean correlation between them is at least this.
     n_clusters : int, optional
-        Merge down to this many instead.
+        Merge down to this many clusters instead.
 
     Returns
     -------
-    Each cluster's name and its features, in the order of X: the `clusters` of the importances.
+    dict of lists
+        Each cluster's name and its features, in the order of X. The importances and the study
+        take it as `clusters`.
+
+    See Also
+    --------
+    mean_decrease_accuracy : With `clusters`, it shuffles each cluster's features together.
 
     Examples
     --------
@@ -55,8 +70,7 @@ def cluster_features(
         check_integer(n_clusters, "n_clusters", 1, len(names))
     if len(names) == 1:
         return _named([list(names)])
-    scores = np.array([_rank_scores(column) for column in as_floats(X, "X").T])
-    distances = (1 - np.abs(scores @ scores.T)).clip(min=0)
+    distances = (1 - np.abs(rank_correlations(as_floats(X, "X")))).clip(min=0)
     tree = hierarchy.linkage(squareform(distances, checks=False), "average")
     if n_clusters is None:
         labels = hierarchy.fcluster(tree, height, "distance")
@@ -65,13 +79,35 @@ def cluster_features(
     return _named([names[labels == label].tolist() for label in pd.unique(labels)])
 
 
-def _rank_scores(column: Any) -> Any:
-    """Centred ranks of unit length. A missing value takes the middle rank."""
+def rank_correlations(X: Floats) -> Floats:
+    """The correlation of each pair of columns' ranks, over the rows where both have a value.
+
+    A column is ranked once, over all its values. That is Spearman's correlation where two columns
+    have the same gaps, and close to it elsewhere.
+    """
+    ranks = np.array([_centred_ranks(column) for column in X.T])
+    products, is_present = ranks @ ranks.T, ~np.isnan(X.T)
+    if is_present.all():
+        lengths = np.sqrt(np.diag(products))
+        scales = np.outer(lengths, lengths)
+        return products / np.where(scales > 0, scales, np.inf)
+    present = is_present.astype(np.float64)
+    # Entry (i, j) of each is taken over the rows that column i shares with column j.
+    counts, sums, squares = ((values @ present.T) for values in (present, ranks, ranks**2))
+    means = sums / counts.clip(min=1)
+    spreads = squares - sums * means
+    # What is left of a constant column's spread is rounding.
+    spreads[(spreads <= 1e-12 * squares) | (counts < min(_LEAST_SHARED_ROWS, len(X) / 2))] = np.inf
+    return (products - sums * means.T) / np.sqrt(spreads * spreads.T)
+
+
+def _centred_ranks(column: Floats) -> Floats:
+    """Ties share their mean rank, and a missing value gets 0."""
     present = np.flatnonzero(~np.isnan(column))
     _, places, ties = np.unique(column[present], return_inverse=True, return_counts=True)
-    scores = np.zeros(len(column))
-    scores[present] = (np.cumsum(ties) - (ties + len(present)) / 2)[places]
-    return scores / (np.linalg.norm(scores) or 1.0)
+    ranks = np.zeros(len(column))
+    ranks[present] = (np.cumsum(ties) - (ties + len(present)) / 2)[places]
+    return ranks
 
 
 def _named(clusters: list[list[Any]]) -> dict[str, list[Any]]:
