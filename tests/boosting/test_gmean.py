@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from scipy.stats import gmean
@@ -41,3 +42,9 @@ def test_it_is_the_geometric_mean_of_the_recalls(random):
 def test_bad_predictions_are_refused(predicted, message):
     with pytest.raises((ValueError, TypeError), match=message):
         sl.geometric_mean_score([0, 1], predicted)
+
+
+def test_rows_out_of_line_are_refused():
+    truth = pd.Series([0, 1, 1], index=list("abc"))
+    with pytest.raises(ValueError, match="do not line up"):
+        sl.geometric_mean_score(truth, truth[::-1])

@@ -1,4 +1,4 @@
-"""`learn(rows, weights, round)` returns a learner's output for every row and class."""
+"""`learn(rows, weights, round)` returns a member's output for every row and class."""
 
 import numpy as np
 

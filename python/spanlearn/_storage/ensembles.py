@@ -18,8 +18,6 @@ def plan_bags(state: State) -> State:
 
 
 UPGRADES: Upgrades = {
-    "SequentialBaggingClassifier": [plan_bags],
-    "SequentialBaggingRegressor": [plan_bags],
     "SequentialForestClassifier": [plan_bags],
     "SequentialForestRegressor": [plan_bags],
 }

@@ -7,28 +7,43 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from spanlearn._docstrings import documented
+from spanlearn._trees import NativeTrees
 from spanlearn._types import Codes, Floats, RandomState
-from spanlearn.boosting.base import CHANCE, Booster, Round
-from spanlearn.boosting.learners import Learners
+from spanlearn.boosting.base import CHANCE, TEXTS, Booster, Round
+from spanlearn.boosting.trainers import Trainer
 
 
+@documented(**TEXTS)
 class AdaBoostM1Classifier(Booster):
-    """AdaBoost.M1. It stops early at a learner that is perfect, or no better than one half.
+    """AdaBoost.M1: a weighted vote of members, each fitted to what the earlier ones got wrong.
+
+    Boosting stops early at a member that is perfect, or that gets half of the weight wrong.
 
     Parameters
     ----------
-    estimator : classifier that takes `sample_weight`, optional
-        The default is a native tree, on data that is binned once.
-    n_estimators : int
-    learning_rate : float
-        Scales each learner's vote, log((1 - error) / error), and the reweighting with it.
-    max_depth : int, None or "auto"
-        Of the native trees. "auto" is 1 for two classes. For k classes, which a stump cannot get
-        half right, it is twice log2(k) rounded up.
+    %(member)s
+    n_estimators : int, default=50
+        The largest number of rounds.
+    learning_rate : float, default=1.0
+        %(learning_rate)s
+    max_depth : int, None or "auto", default="auto"
+        The depth of the native trees, with None for no limit. "auto" is 1 for two classes. For k
+        classes, which a stump cannot get half right, it is twice log2(k) rounded up.
+    %(random_state)s
+    %(verbose)s
 
     Attributes
     ----------
-    estimator_weights_, estimator_errors_ : one entry for each learner that was kept.
+    %(attributes)s
+
+    See Also
+    --------
+    RUSBoostClassifier : Boosting for rare classes.
+
+    References
+    ----------
+    Freund and Schapire (1996), "Experiments with a New Boosting Algorithm".
 
     Examples
     --------
@@ -62,14 +77,16 @@ class AdaBoostM1Classifier(Booster):
         return 1 if self.n_classes_ == 2 else 2 * math.ceil(math.log2(self.n_classes_))
 
     def _rounds(
-        self, learners: Learners, codes: Codes, weights: Floats, seeds: list[int]
+        self, trainer: Trainer, codes: Codes, weights: Floats, seeds: list[int]
     ) -> Iterator[Round]:
         rows = np.arange(len(codes), dtype=np.uint32)
         own_cells = np.arange(len(codes)) * self.n_classes_ + codes
+        # Without a floor, a high rate leaves most rows no weight, and a bad member looks perfect.
+        floor = np.minimum(weights / weights.sum(), np.finfo(np.float64).eps)
         total_vote = 0.0
         for seed in seeds:
-            weights = weights / weights.sum()
-            member, output = learners.fit(rows, weights, seed)
+            weights = np.maximum(weights / weights.sum(), floor)
+            member, output = trainer.fit(rows, weights, seed)
             is_right = output.take(own_cells)
             wrong_weights = weights * (1 - is_right)
             error = float(wrong_weights.sum())
@@ -77,7 +94,7 @@ class AdaBoostM1Classifier(Booster):
                 if total_vote:
                     return
                 raise ValueError(
-                    f"The first learner's weighted error is {error:.3f}, and AdaBoost.M1 needs "
+                    f"The first member's weighted error is {error:.3f}, and AdaBoost.M1 needs "
                     "less than one half. Raise max_depth, or use RUSBoostClassifier."
                 )
             if error < 1e-300:
@@ -88,6 +105,13 @@ class AdaBoostM1Classifier(Booster):
             total_vote += vote
             yield Round(member, vote, error)
             weights = wrong_weights + weights * is_right * math.exp(-vote)
+
+    def __native_trees__(self) -> NativeTrees | None:
+        if self._forest is None:
+            return None
+        return NativeTrees(
+            self, self._forest, probabilities=self._probabilities, margins=self._margins
+        )
 
     def _probabilities(self, shares: Floats) -> Floats:
         return softmax(shares * self.n_classes_ / (self.n_classes_ - 1) ** 2, axis=1)

@@ -5,14 +5,36 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import make_scorer
 
+from spanlearn._docstrings import documented
+from spanlearn._inputs.alignment import check_rows
 from spanlearn._inputs.rows import check_length
 from spanlearn._inputs.targets import read_classes, read_target, read_weights
 
 
+@documented()
 def geometric_mean_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    """The geometric mean of the weighted recalls of the classes in `y_true`.
+    """Score predicted classes by the geometric mean of each class's recall.
 
-    It is 0 as soon as one class is never found. `geometric_mean_scorer` is its scorer.
+    A class's recall is the weighted share of its rows that were predicted as that class. The score
+    is 0 as soon as one class is never found. `geometric_mean_scorer` is its scorer.
+
+    Parameters
+    ----------
+    y_true : Series or array of shape (n_labels,)
+        The true classes. Only those that occur here with some weight count.
+    y_pred : Series or array of shape (n_labels,)
+        The predicted classes.
+    %(sample_weight)s
+
+    Returns
+    -------
+    float
+        From 0 to 1, where higher is better.
+
+    References
+    ----------
+    Kubat and Matwin (1997), "Addressing the Curse of Imbalanced Training Sets: One-Sided
+    Selection".
 
     Examples
     --------
@@ -22,6 +44,7 @@ def geometric_mean_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None)
     classes, codes = read_classes(y_true, None, "y_true")
     predicted = read_target(y_pred, None, "y_pred")
     check_length(len(predicted), "y_pred", len(codes), "y_true")
+    check_rows(None, y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
     if not len(codes):
         raise ValueError("y_true is empty.")
     if (classes.dtype.kind in "biuf") != (predicted.dtype.kind in "biuf"):
@@ -36,3 +59,4 @@ def geometric_mean_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None)
 
 
 geometric_mean_scorer = make_scorer(geometric_mean_score)
+geometric_mean_scorer.__doc__ = "`geometric_mean_score` as a scorer, to pass as ``scoring=``."

@@ -6,26 +6,50 @@ from typing import Any
 
 import numpy as np
 
+from spanlearn._docstrings import documented
 from spanlearn._inputs.scalars import check_number
 from spanlearn._types import Codes, Floats, RandomState
-from spanlearn.boosting.base import CHANCE, Booster, Round
-from spanlearn.boosting.learners import Learners
+from spanlearn.boosting.base import CHANCE, TEXTS, Booster, Round
+from spanlearn.boosting.trainers import Trainer
 
-# Keeps a perfect learner's vote finite.
+# Keeps a perfect member's vote finite.
 _LEAST_ERROR = 1e-10
 
 
+@documented(**TEXTS)
 class RUSBoostClassifier(Booster):
-    """Boosting for rare classes. Each learner sees the larger classes under-sampled.
+    """Boosting for rare classes, in which each member sees the larger classes under-sampled.
 
     Every class starts with the same total weight, and has the same in each round's sample. A round
-    that is no better than chance is dropped, and the weights start over. Other parameters and the
-    attributes are as in `AdaBoostM1Classifier`.
+    that is no better than chance is dropped, and the weights start over.
 
     Parameters
     ----------
-    sampling_strategy : float in (0, 1]
+    %(member)s
+    n_estimators : int, default=100
+        The number of rounds.
+    learning_rate : float, default=0.1
+        %(learning_rate)s
+    max_depth : int or None, default=5
+        The depth of the native trees, with None for no limit.
+    sampling_strategy : float in (0, 1], default=1.0
         The ratio of the smallest class to each larger one in a round's sample.
+    %(random_state)s
+    %(verbose)s
+
+    Attributes
+    ----------
+    %(attributes)s
+
+    See Also
+    --------
+    AdaBoostM1Classifier : Boosting on all the rows.
+    geometric_mean_score : A score that no class can be left out of.
+
+    References
+    ----------
+    Seiffert, Khoshgoftaar, Van Hulse and Napolitano (2010), "RUSBoost: A Hybrid Approach to
+    Alleviating Class Imbalance".
 
     Examples
     --------
@@ -55,23 +79,26 @@ class RUSBoostClassifier(Booster):
         self.random_state = random_state
         self.verbose = verbose
 
+    def _starting_weights(self, codes: Codes, weights: Floats) -> Floats:
+        return _balanced(weights, codes)
+
     def _rounds(
-        self, learners: Learners, codes: Codes, weights: Floats, seeds: list[int]
+        self, trainer: Trainer, codes: Codes, weights: Floats, seeds: list[int]
     ) -> Iterator[Round]:
         ratio = check_number(self.sampling_strategy, "sampling_strategy", 1e-9, 1)
         n_classes = self.n_classes_
-        members = [np.flatnonzero((codes == code) & (weights > 0)) for code in range(n_classes)]
-        quota = round(min(len(rows) for rows in members if len(rows)) / ratio)
+        class_rows = [np.flatnonzero(codes == code) for code in range(n_classes)]
+        quota = round(min(map(len, class_rows)) / ratio)
         row_cells = np.arange(len(codes)) * n_classes
         own_cells = row_cells + codes
         wrong_cells = row_cells + (codes + np.arange(1, n_classes)[:, np.newaxis]) % n_classes
         # The weight of each wrong class of each row.
-        start = np.tile(_balanced(weights, codes), (n_classes - 1, 1))
+        start = np.tile(weights, (n_classes - 1, 1))
         mistakes = start = start / start.sum()
         for seed in seeds:
-            rows = under_sample(members, quota, seed)
+            rows = under_sample(class_rows, quota, seed)
             row_weights = _balanced(mistakes[:, rows].sum(axis=0).clip(min=1e-300), codes[rows])
-            member, output = learners.fit(rows, row_weights / row_weights.mean(), seed)
+            member, output = trainer.fit(rows, row_weights / row_weights.mean(), seed)
             margins = output.take(own_cells) - output.take(wrong_cells)
             error = max(0.0, (1 - float(np.einsum("ij,ij", mistakes, margins))) / 2)
             if error >= CHANCE:
@@ -86,16 +113,15 @@ class RUSBoostClassifier(Booster):
             mistakes /= mistakes.sum()
 
 
-def under_sample(members: list[Any], quota: int, seed: int) -> Codes:
+def under_sample(class_rows: list[Any], quota: int, seed: int) -> Codes:
     """At most `quota` rows of each class, without replacement, in ascending order."""
     random = np.random.default_rng(seed)
     chosen = [
         random.choice(rows, quota, replace=False, shuffle=False) if len(rows) > quota else rows
-        for rows in members
+        for rows in class_rows
     ]
     return np.sort(np.concatenate(chosen).astype(np.uint32))
 
 
 def _balanced(weights: Floats, codes: Codes) -> Floats:
-    totals = np.bincount(codes, weights)
-    return weights / np.where(totals > 0, totals, 1.0)[codes]
+    return weights / np.bincount(codes, weights)[codes]

@@ -45,7 +45,10 @@ class StandIn:
 
 
 class EncodedClassifier(StandIn):
-    """Fits a classifier on the classes 0, 1, 2 and so on, and answers in the user's own."""
+    """Fits a classifier on the classes 0, 1, 2 and so on, and answers in the user's own.
+
+    The pickles of ensembles hold it, at any depth, so its name, module and fields must stay.
+    """
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -110,7 +113,7 @@ def _last_step(model: Any) -> Any:
 
 
 def inner_scoring(part: Any, *, weighted: bool) -> Any:
-    """The part's `scoring`, asking for the weights if there are any and the user has not said no."""
+    """The part's `scoring`, set to ask for any weights unless the user has said no."""
     scoring = part.scoring
     if not members(part) and scoring in (None, "warn"):
         # The linear models' default. LogisticRegressionCV spells it "warn".
