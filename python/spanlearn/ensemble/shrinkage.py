@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from spanlearn import _core
-from spanlearn._types import Array, Floats
+from spanlearn._types import Floats
 from spanlearn.ensemble.time_groups import TimeGroups
 
 # The deviations that a split's true effect may have, in deviations of the target. Zero gives the
@@ -58,10 +58,11 @@ class Shrinkage:
             losses.append(np.add.reduceat(squares, starts))
             block_weights.append(np.add.reduceat(weights[rows], starts))
 
+        # A group's own errors have no say in its shrinkage, which would flatter its predictions.
         predictions = []
         for index, output in enumerate(outputs):
-            mix = _weigh_without(index, losses, block_weights)
-            predictions.append(mix @ output)
+            others = (np.concatenate(p[:index] + p[index + 1 :]) for p in (losses, block_weights))
+            predictions.append(weigh_scales(*others) @ output)
         out_of_bag = np.concatenate(predictions)
         left = weights[has_weight] @ np.square((out_of_bag - truth)[has_weight] / unit).sum(axis=1)
         every = np.concatenate(losses)
@@ -86,16 +87,3 @@ def _predict_groups(
             # Every other label overlaps the group, so no tree may speak for it.
             outputs.append(np.broadcast_to(np.average(truth, axis=0, weights=weights), shape))
     return outputs
-
-
-def _weigh_without(index: int, losses: list[Floats], block_weights: list[Array]) -> Floats:
-    """The weights of the scales, chosen without the luck of one group.
-
-    Leaving out the group's own losses is not enough. An accident that it shares with the other
-    groups also lowers their losses, through the trees that learned from it, and by about as much.
-    So its own gain over the constant forecast is taken out of theirs.
-    """
-    others = np.concatenate(losses[:index] + losses[index + 1 :])
-    shares = np.concatenate(block_weights[:index] + block_weights[index + 1 :])
-    own = losses[index].sum(axis=0)
-    return weigh_scales(others - np.outer(shares / shares.sum(), own - own[0]), shares)
