@@ -74,6 +74,11 @@ def test_never_trading_scores_zero_and_ruin_loses_everything():
     assert ruined.summary(1)["max_drawdown"] == 1
 
 
+def test_a_loss_on_the_first_bar_is_a_drawdown():
+    result = sl.backtest(1, [1, 2], spans=sl.Spans([0], [1]), cost=0.1)
+    assert result.summary(1)["max_drawdown"] == pytest.approx(0.1)
+
+
 def test_it_prints_renders_and_pickles():
     result = pickle.loads(pickle.dumps(run(pd.DataFrame(SIZE[:, :2], columns=["<b>", "x"]))))
     assert f"{result.summary().loc['sharpe', 'x']:.2f}" in repr(result)

@@ -76,8 +76,9 @@ def backtest(size: Any, close: Any, *, spans: Any, cost: float, lag: int = 0) ->
     ]
     if any(path["start"] == path["stop"] for path in paths):
         raise ValueError("A column of size is all NaN, so nothing was tested. Drop that column.")
-    names = size.columns if isinstance(size, pd.DataFrame) else pd.RangeIndex(len(paths))
-    names = names.rename("path") if names.names == [None] else names
+    names = (
+        size.columns if isinstance(size, pd.DataFrame) else pd.RangeIndex(len(paths), name="path")
+    )
 
     def by_bar(field: str, stop: str = "stop") -> pd.Series | pd.DataFrame:
         bars = slice(min(path["start"] for path in paths), max(path[stop] for path in paths))

@@ -15,11 +15,11 @@ from spanlearn._storage.stored import Stored
 from spanlearn._types import Floats
 from spanlearn.decision.returns import measure, read_trials
 
-_MAX_SHARPE_RATIOS = 500_000_000
+_MAX_SCORES = 500_000_000
 _MAX_GROUPS = 24
 # Small enough to stay in the processor's cache.
 _CELLS_AT_A_TIME = 30_000
-# Sharpe ratios for one bar that are this close count as tied.
+# Scores that are this close count as tied.
 _TIE = 1e-12
 _MOST_BINS = 25
 
@@ -153,13 +153,10 @@ def probability_of_overfitting(trials: Any, *, n_groups: int = 16) -> Overfittin
     measure(values, "trials")  # It refuses a trial that has no variance.
     starts = np.arange(n_groups) * n_bars // n_groups
     sums, squares = np.add.reduceat(values, starts), np.add.reduceat(values * values, starts)
-    lengths = np.diff(starts, append=n_bars)
 
-    def sharpe_ratios(halves: Floats) -> Floats:
-        total = halves @ sums
-        # A half in which a trial never trades has no variance, and scores 0.
-        scatter = (halves @ lengths)[:, np.newaxis] * (halves @ squares) - total * total
-        return total / np.sqrt(np.maximum(scatter, 1e-200))
+    def scores(halves: Floats) -> Floats:
+        # Σr / √Σr² orders the trials as the Sharpe ratio does, and is 0 for one that sits out.
+        return (halves @ sums) / np.sqrt(halves @ squares + np.finfo(float).tiny)
 
     # In lexicographic order, the choice that is i-th from the end is the complement of the i-th.
     choices, ranks = combinations(range(n_groups), n_groups // 2), np.empty(n_choices)
@@ -169,7 +166,7 @@ def probability_of_overfitting(trials: Any, *, n_groups: int = 16) -> Overfittin
         groups = np.fromiter(chain.from_iterable(islice(choices, len(rows))), np.intp)
         halves = np.zeros((len(rows), n_groups))
         np.put_along_axis(halves, groups.reshape(len(rows), -1), 1.0, axis=1)
-        chosen, other = sharpe_ratios(halves), sharpe_ratios(1 - halves)
+        chosen, other = scores(halves), scores(1 - halves)
         ranks[rows], ranks[-1 - rows] = _rank_of_best(chosen, other), _rank_of_best(other, chosen)
     return Overfitting(ranks, n_trials)
 
@@ -185,10 +182,10 @@ def _count_choices(n_groups: Any, n_bars: int, n_trials: int) -> int:
     if check_integer(n_groups, "n_groups", 2) % 2:
         raise ValueError(f"n_groups must be even, so that it can be halved, not {n_groups}.")
     n_choices = math.comb(n_groups, n_groups // 2) if n_groups <= _MAX_GROUPS else None
-    if n_choices is None or n_choices * n_trials > _MAX_SHARPE_RATIOS:
+    if n_choices is None or n_choices * n_trials > _MAX_SCORES:
         raise ValueError(
             f"n_groups={n_groups} makes too many combinations for {n_trials:,} trials. The limits "
-            f"are {_MAX_GROUPS} groups, and {_MAX_SHARPE_RATIOS:,} combinations times trials. "
+            f"are {_MAX_GROUPS} groups, and {_MAX_SCORES:,} combinations times trials. "
             "Use fewer groups."
         )
     if n_bars < 2 * n_groups:
