@@ -49,9 +49,9 @@ class NativeTrees:
         size = int(np.clip(4 * n_features // self.forest.width, 2, _core.MAX_GROUPS))
         for membership, n_groups in _batches(groups, n_features, size):
             means = self.forest.predict_shuffled(
-                bins, donor_rows, membership, self._threads(), n_groups
+                bins, donor_rows, membership, n_groups, self._threads()
             )
-            yield from map(self._output, map(np.ascontiguousarray, means.swapaxes(0, 1)))
+            yield from map(self._output, means)
 
     def shap_values(self, X: Any) -> Floats:
         features = read_features(self.model, X, reset=False)

@@ -76,19 +76,18 @@ impl Forest {
         Ok(run(py, |_| self.0.tree_values(tree, bins))?.into_pyarray(py))
     }
 
-    #[pyo3(signature = (bins, donors, groups, threads, n_groups=None))]
     fn predict_shuffled<'py>(
         &self,
         py: Python<'py>,
         bins: Vector<u8>,
         donors: Vector<u32>,
         groups: Vector<i64>,
+        n_groups: usize,
         threads: usize,
-        n_groups: Option<usize>,
     ) -> PyResult<Bound<'py, PyArray3<f64>>> {
         let (bins, donors, groups) = (bins.as_slice()?, donors.as_slice()?, groups.as_slice()?);
         let values = run_on(py, threads, None, |control| {
-            self.0.predict_shuffled(bins, donors, groups, n_groups, control)
+            self.0.predict_shuffled(bins, &trees::Shuffle::new(donors, groups, n_groups)?, control)
         })?;
         Ok(values.into_pyarray(py))
     }

@@ -1,10 +1,14 @@
 //! Trees that vote.
 
-use ndarray::Array2;
+use ndarray::{Array2, Array3, ArrayViewMut3};
 
 use super::binning::{BINS, Binner};
-use super::predictor::{Descent, add_values_by_bin, leaves_of_row, look_up, values_of};
+use super::predictor::{
+    DESCENT_WORK, Descent, add_values_by_bin, leaves_of_row, look_up, values_of,
+};
+use super::shuffle::Shuffle;
 use super::tree::Tree;
+use super::{forks, sliced};
 use crate::control::Control;
 use crate::error::{Error, Result, ensure};
 use crate::features::Features;
@@ -14,8 +18,6 @@ use crate::sampling::{Bags, OutOfBag};
 /// A block of rows this large stays in cache while every tree passes over it.
 const BLOCK_BYTES: usize = 1 << 22;
 const FEW_ROWS: usize = 6;
-/// Roughly the steps that one row takes in one tree.
-pub(super) const DESCENT_WORK: usize = 10;
 
 pub struct Forest {
     pub(super) binner: Binner,
@@ -77,6 +79,10 @@ impl Forest {
                     tree.add_leaves(&[leaf], vote, sums);
                 }
             }
+        } else if sliced::is_faster(&self.trees, self.binner.view(bins), 0) {
+            let (rows, shuffle) = (self.binner.view(bins), Shuffle::none(n_features)?);
+            let sums = ArrayViewMut3::from_shape((1, n_rows, width), &mut sums)?;
+            sliced::add_values(&self.trees, &self.votes, rows, &shuffle, sums, control)?;
         } else {
             let n_blocks = (n_rows * (n_features + 8 * width)).div_ceil(BLOCK_BYTES);
             let block = n_rows.div_ceil(n_blocks.next_multiple_of(control.threads()));
@@ -91,6 +97,27 @@ impl Forest {
         }
         self.average(&mut sums);
         Ok(Array2::from_shape_vec((n_rows, width), sums)?)
+    }
+
+    /// Groups by rows by values, for rows from `bin`. Values are summed tree by tree as in
+    /// `predict`, which makes the result the same to the last bit.
+    pub fn predict_shuffled(
+        &self,
+        bins: &[u8],
+        shuffle: &Shuffle,
+        control: &Control,
+    ) -> Result<Array3<f64>> {
+        let rows = self.binner.view(bins);
+        ensure!(shuffle.masks.len() == rows.n_features, "Every feature needs a group.");
+        ensure!(bins.len() == shuffle.donors.len() * rows.n_features, "Every row needs a donor.");
+        let shape = (shuffle.n_groups, rows.n_rows(), self.width);
+        let mut sums = filled(0.0, shape.0 * shape.1 * shape.2)?;
+        let is_sliced = sliced::is_faster(&self.trees, rows, shuffle.n_active());
+        let add_values = if is_sliced { sliced::add_values } else { forks::add_values };
+        let view = ArrayViewMut3::from_shape(shape, &mut sums)?;
+        add_values(&self.trees, &self.votes, rows, shuffle, view, control)?;
+        self.average(&mut sums);
+        Ok(Array3::from_shape_vec(shape, sums)?)
     }
 
     pub(super) fn voters(&self) -> impl Iterator<Item = (&Tree, &f64)> {

@@ -91,42 +91,60 @@ impl LeafValues {
     }
 
     /// Where a slot lies in `values`.
+    #[inline(always)]
     fn cells(&self, slot: usize) -> Range<usize> {
         let dense = slot * self.width..(slot + 1) * self.width;
         self.sparse.as_ref().map_or(dense, |index| index.range(slot as u32))
     }
 
-    /// Adds `factor` times each slot's values to the matching row of `sums`.
+    /// Adds `factor` times the values in each item's slot to the matching row of `sums`.
     #[inline(always)]
-    pub fn add_to(&self, slots: impl Iterator<Item = u32>, factor: f64, sums: &mut [f64]) {
-        // Constant widths unroll.
+    pub fn add_to<T: Copy>(
+        &self,
+        items: &[T],
+        slot_of: impl Fn(T) -> usize,
+        factor: f64,
+        sums: &mut [f64],
+    ) {
         match (&self.sparse, self.width) {
-            (None, 1) => self.add_dense(1, slots, factor, sums),
-            (None, 2) => self.add_dense(2, slots, factor, sums),
-            (None, width) => self.add_dense(width, slots, factor, sums),
-            (Some(index), width) => {
-                for (sums, slot) in sums.chunks_exact_mut(width).zip(slots) {
-                    for cell in index.range(slot) {
-                        sums[usize::from(index.classes[cell])] += factor * self.values[cell];
+            (None, 1) => self.add_narrow::<1, T>(items, slot_of, factor, sums),
+            (None, 2) => self.add_narrow::<2, T>(items, slot_of, factor, sums),
+            (None, 3) => self.add_narrow::<3, T>(items, slot_of, factor, sums),
+            (sparse, width) => {
+                for (row, &item) in items.iter().enumerate().take(sums.len() / width) {
+                    let (sums, cells) =
+                        (&mut sums[row * width..][..width], self.cells(slot_of(item)));
+                    let values = &self.values[cells.clone()];
+                    if let Some(index) = sparse {
+                        for (&class, value) in index.classes[cells].iter().zip(values) {
+                            sums[usize::from(class)] += factor * value;
+                        }
+                    } else {
+                        for column in 0..width {
+                            sums[column] += factor * values[column];
+                        }
                     }
                 }
             }
         }
     }
 
+    /// Constant widths unroll.
     #[inline(always)]
-    fn add_dense(
+    fn add_narrow<const WIDTH: usize, T: Copy>(
         &self,
-        width: usize,
-        slots: impl Iterator<Item = u32>,
+        items: &[T],
+        slot_of: impl Fn(T) -> usize,
         factor: f64,
         sums: &mut [f64],
     ) {
-        for (sums, slot) in sums.chunks_exact_mut(width).zip(slots) {
-            for (sum, value) in sums.iter_mut().zip(&self.values[slot as usize * width..][..width])
-            {
-                *sum += factor * value;
+        let (table, sums) = (self.values.as_chunks::<WIDTH>().0, sums.as_chunks_mut::<WIDTH>().0);
+        for row in 0..items.len().min(sums.len()) {
+            let (values, mut sum) = (table[slot_of(items[row])], sums[row]);
+            for column in 0..WIDTH {
+                sum[column] += factor * values[column];
             }
+            sums[row] = sum;
         }
     }
 

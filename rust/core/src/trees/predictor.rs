@@ -7,6 +7,8 @@ use super::tree::{Node, Tree};
 use crate::error::Result;
 use crate::memory::{filled, reserve, resize, with_capacity};
 
+/// Roughly the steps that one row takes in one tree.
+pub(super) const DESCENT_WORK: usize = 10;
 const ABREAST: usize = 8;
 const STEPS_PER_ROUND: usize = 4;
 const ROWS_PER_PASS: usize = 2048;

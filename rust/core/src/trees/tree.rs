@@ -126,7 +126,8 @@ impl Tree {
     /// Adds `vote` times each leaf's values to the matching row of `sums`.
     #[inline(always)]
     pub(super) fn add_leaves(&self, leaves: &[u32], vote: f64, sums: &mut [f64]) {
-        self.leaves.add_to(leaves.iter().map(|&leaf| self.slots[leaf as usize]), vote, sums);
+        let slots = self.slots.as_slice();
+        self.leaves.add_to(leaves, |leaf| slots[leaf as usize] as usize, vote, sums);
     }
 
     /// Every node's share of the training weight, which is never zero.
