@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import spanlearn as sl
 from spanlearn._trees import native_trees
+from tests.reference import trees as reference
 from tests.strategies import randoms
 
 
@@ -40,7 +41,7 @@ def test_only_models_that_predict_by_their_trees_alone_have_an_adapter(data):
 
 @given(randoms, st.sampled_from([0, 2, 3, 20]), st.sampled_from([1, 4, 70]), st.booleans())
 def test_shuffled_outputs_are_the_predictions_for_shuffled_rows(random, n_classes, width, overlap):
-    n_rows = random.choice([1, 9, 700])
+    n_rows = random.choice([1, 9, 60, 1100])
     X = random.standard_normal((200 + n_rows, width)).round(random.choice([0, 5]))
     X[random.random(X.shape) < 0.1] = np.nan
     Model = sl.SequentialForestClassifier if n_classes else sl.SequentialForestRegressor
@@ -56,6 +57,24 @@ def test_shuffled_outputs_are_the_predictions_for_shuffled_rows(random, n_classe
     for columns, output in zip(groups, outputs, strict=True):
         shuffled = np.where(np.isin(np.arange(width), columns), X[donors], X)
         assert_array_equal(output, predict(shuffled), strict=True)
+
+
+@pytest.mark.parametrize(("n_trees", "n_draws", "n_rows"), [(60, 600, 20_000), (1, 20_000, 600)])
+def test_many_trees_and_huge_ones_shuffle_as_the_twin_does(n_trees, n_draws, n_rows):
+    # The first case takes several waves of the bitwise kernel, and the second goes by descent.
+    random = np.random.default_rng(0)
+    X = random.standard_normal((20_000, 40))
+    X[:, :20][random.random((20_000, 20)) < 0.1] = np.nan
+    model = sl.SequentialForestRegressor(
+        n_trees, bootstrap="uniform", max_samples=n_draws, max_features=1, n_jobs=2, random_state=0
+    ).fit(X, random.random(20_000))
+    X, donors, checked = X[:n_rows], random.permutation(n_rows), np.r_[0:n_rows:99, -1]
+    groups = [[], [0], np.arange(5, 30)]
+    outputs = native_trees(model).shuffled_outputs(X, donors, groups)
+    shuffled = [np.where(np.isin(np.arange(40), g), X[donors], X)[checked] for g in groups]
+    trees = [model._forest.describe(index) for index in range(n_trees)]
+    expected = np.mean([reference.predict(tree, np.vstack(shuffled)) for tree in trees], axis=0)
+    assert_allclose(np.concatenate([output[checked] for output in outputs]), expected[:, 0])
 
 
 def test_donors_outside_the_rows_are_refused(data):

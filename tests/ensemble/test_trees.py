@@ -98,9 +98,9 @@ def test_every_node_is_the_twins(
 
 @given(
     randoms,
-    st.sampled_from([1, 6, 7, 9, 300]),
+    st.sampled_from([1, 6, 7, 9, 300, 1100]),
     st.sampled_from([2, 15, 16, 255]),
-    st.sampled_from([2, 5]),
+    st.sampled_from([2, 3, 5, 30]),
 )
 def test_predictions_equal_a_plain_walk(random, n_rows, max_bins, n_classes):
     X = random.standard_cauchy((400 + n_rows, random.choice([1, 3]))).round(random.choice([0, 9]))

@@ -21,7 +21,6 @@ from spanlearn._types import Array, Floats, Ints, RandomState
 from spanlearn.ensemble.base import Ensemble, EnsembleClassifier, EnsembleRegressor
 from spanlearn.evaluation.sample import Sample
 
-
 # The outputs for one batch of groups take about this many cells, or those of a few copies of X.
 _CELLS_PER_BATCH = 2**22
 

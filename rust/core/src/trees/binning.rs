@@ -152,7 +152,7 @@ impl Binner {
                 *value = if weight > 0.0 { *value } else { f64::NAN };
             }
             values.retain(|value| value.is_finite());
-            sort(&mut values);
+            sort(&mut values, control)?;
             *found = Edges::new(&edges(&values, max_bins));
             Ok(())
         })?;
@@ -214,7 +214,7 @@ impl Binner {
 }
 
 /// Sorts as integers, which compare faster than floats.
-fn sort(values: &mut [f64]) {
+fn sort(values: &mut [f64], control: &Control) -> Result<()> {
     let flip_negatives = |keys: &mut [i64]| {
         for key in keys {
             *key ^= (*key >> 63) & i64::MAX;
@@ -222,6 +222,7 @@ fn sort(values: &mut [f64]) {
     };
     let keys: &mut [i64] = bytemuck::cast_slice_mut(values);
     flip_negatives(keys);
-    keys.sort_unstable();
+    control.sort(keys)?;
     flip_negatives(keys);
+    Ok(())
 }
