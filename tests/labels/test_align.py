@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
-from pandas.testing import assert_frame_equal
+from pandas.testing import assert_frame_equal, assert_series_equal
 
 import spanlearn as sl
 from tests.strategies import prices
@@ -44,6 +44,18 @@ def test_features_by_time_alone_serve_every_asset():
     expected = market.loc[LABELS.spans.start].to_numpy()
     for features in (market, market[::-1], pl.from_pandas(market.reset_index())):
         assert_array_equal(LABELS.align(features), expected)
+
+
+def test_a_column_for_each_asset_gives_each_label_its_own():
+    close, expected = CLOSE.iloc[:, 2::-1], LABELS.align(FEATURES)["price"]
+    for features in (close, pl.from_pandas(close.reset_index())):
+        assert_series_equal(LABELS.align(features), expected, check_names=False)
+    both = pd.concat({"price": CLOSE, "twice": 2 * CLOSE}, axis=1)
+    for features in (both, both.swaplevel(axis=1)):
+        assert_frame_equal(LABELS.align(features), expected.to_frame().assign(twice=2 * expected))
+    with pytest.raises(ValueError, match="and others too"):
+        LABELS.align(close.assign(market=1))
+    assert LABELS.align(close.add_prefix("price_")).shape == (len(LABELS), 3)
 
 
 def test_selected_labels_take_their_own_rows():

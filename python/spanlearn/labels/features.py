@@ -35,7 +35,7 @@ def align_features(features: Any, name: str, index: pd.Index, spans: SpanArrays)
                 f"{len(times):,} bars. {_SET_INDEX}"
             )
         rows = spans.on_bars().first
-    elif (keys.equals(index) and keys.names != index.names[::-1]) or keys is index:
+    elif keys.equals(index) and (keys.nlevels == 1 or keys.names != index.names[::-1]):
         return table.set_axis(index)
     else:
         rows = _rows_of(keys, name, times, spans)
@@ -45,10 +45,47 @@ def align_features(features: Any, name: str, index: pd.Index, spans: SpanArrays)
             f"{index[int(rows.argmin())]}. Keep those rows, with NaN for what is unknown, or "
             "make labels only where there are features, with events=features.index."
         )
+    if (keys is None or keys.nlevels == 1) and table.ndim == 2 and spans.assets is not None:
+        level = _asset_level(table.columns, name, spans) if has_index or keys is not None else None
+        if level is not None:
+            return _take_own_columns(table, level, rows, index, spans)
     # Taking from a fresh index is quicker than taking an index that is then replaced.
     chosen = table.set_axis(pd.RangeIndex(len(table))).take(rows)
     chosen.index = index
     return chosen
+
+
+def _asset_level(columns: pd.Index, name: str, spans: SpanArrays) -> int | None:
+    """The level of the columns that names the labels' assets, if the table is laid out by asset."""
+    assets = pd.Index(spans.assets)
+    for level in reversed(range(columns.nlevels)):
+        names = columns.get_level_values(level).unique()
+        if not assets.isin(names).any() or not assets[np.unique(spans.codes)].isin(names).all():
+            continue
+        if columns.nlevels > 1 or names.isin(assets).all():
+            return level
+        if not isinstance(columns, pd.RangeIndex):
+            raise ValueError(
+                f"{name} has a column for each asset, and others too. Select the assets' columns "
+                "to give each label its own, or rename them with add_prefix to share them all."
+            )
+    return None
+
+
+def _take_own_columns(
+    table: pd.DataFrame, level: int, rows: Ints, index: pd.Index, spans: SpanArrays
+) -> Any:
+    if table.columns.nlevels > 1:
+        names = table.columns.droplevel(level)
+        parts = (table.loc[:, names.isin([name])] for name in names.unique())
+        parts = (part.set_axis(part.columns.get_level_values(level), axis=1) for part in parts)
+        columns = [_take_own_columns(part, 0, rows, index, spans) for part in parts]
+        return pd.concat(columns, axis=1, ignore_index=True).set_axis(names.unique(), axis=1)
+    if not table.columns.is_unique:
+        raise ValueError("A feature has several columns for one asset. Keep one of them.")
+    columns = table.columns.get_indexer(spans.assets).take(spans.codes)
+    values = pd.Series(table.to_numpy()[rows, columns], index, copy=False)
+    return values if (columns >= 0).all() else values.where(columns >= 0)
 
 
 def _rows_of(keys: pd.Index, name: str, times: pd.Index, spans: SpanArrays) -> Ints:

@@ -70,13 +70,15 @@ class Labels(Stored):
         features : DataFrame or Series, from pandas or polars
             Rows in any order and any time unit or zone. Spare rows are dropped. The times, and
             the assets if there are several, may be in the index, in either order, or in columns.
-            Features that have times alone are shared by all the assets. Where bars share a time,
-            the rows of that time are matched to them in order, from the last one back.
+            Features that have times alone are shared by all the assets, unless the columns are
+            the assets, or (feature, asset) pairs; then each label takes its own asset's. Where
+            bars share a time, that time's rows are matched to them from the last one back.
 
         Returns
         -------
         DataFrame of shape (n_labels, n_features), or Series
             A pandas table with the index of `y`, and without any columns of times and assets.
+            It is a Series if the features are one, or have just a column for each asset.
 
         Raises
         ------

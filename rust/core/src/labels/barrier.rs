@@ -7,7 +7,7 @@ use ndarray::ArrayView1;
 
 use super::horizon::{Deadlines, Horizon};
 use super::touch::{Band, Extremes, RangeTree};
-use super::{Labels, Outcome, Prices, Returns, STEPS_PER_CHECK};
+use super::{Labels, Outcome, Prices, Returns};
 use crate::control::Control;
 use crate::error::{Result, ensure};
 use crate::memory;
@@ -64,20 +64,22 @@ impl Trade {
     #[inline(always)]
     fn exit(&self, prices: &Prices, candles: Candles, cell: usize, band: Band) -> (f64, Outcome) {
         let (mut low, mut high) = (prices.close[cell], prices.close[cell]);
-        for price in [candles.low, candles.high].into_iter().flatten() {
-            (low, high) = (low.min(price[cell]), high.max(price[cell]));
+        if let (Some(lows), Some(highs)) = (candles.low, candles.high) {
+            let (one, other) = (lows[cell], highs[cell]);
+            (low, high) = (low.min(one).min(other), high.max(one).max(other));
         }
         // The open comes first, so if it is past a barrier the rest of the bar is never seen.
-        let open = candles.open.map_or(f64::NAN, |open| open[cell]);
-        if open <= band.lower || open >= band.upper {
-            (low, high) = (open, open);
+        if let Some(open) = candles.open {
+            let is_past = (open[cell] <= band.lower) | (open[cell] >= band.upper);
+            (low, high) = select(is_past, (open[cell], open[cell]), (low, high));
         }
         let (fell, rose) = (low <= band.lower, high >= band.upper);
         let stopped = select(self.is_long, fell, rose);
         let one_barrier = select(stopped, Outcome::StopLoss, Outcome::TakeProfit);
         // The exit is at the barrier, or at the bar's nearest price if it jumped clear past.
         let barrier = select(stopped == self.is_long, -self.down, self.up);
-        let [least, most] = [low, high].map(|price| prices.returns.between(self.entry, price));
+        let least = prices.returns.between(self.entry, low);
+        let most = prices.returns.between(self.entry, high);
         (barrier.max(least).min(most), select(fell & rose, Outcome::Both, one_barrier))
     }
 }
@@ -126,9 +128,8 @@ fn label_events<S: Simd>(
     let deadlines = Deadlines::new(grid, barriers.horizon)?;
     let ranges = RangeTree::new(extremes(close, candles)?)?;
     let mut labels = Labels::with_capacity(events.len())?;
-    for events in events.chunks(STEPS_PER_CHECK) {
-        control.check()?;
-        for &event in events {
+    for block in control.blocks(events.len()) {
+        for &event in &events[block?] {
             let (start, deadline) = (event.cell(), deadlines.of(event));
             if deadline.cell == start {
                 continue;

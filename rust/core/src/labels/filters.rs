@@ -3,7 +3,7 @@
 use ndarray::ArrayView1;
 
 use super::grid::{Event, Events};
-use super::{Prices, Returns, STEPS_PER_CHECK};
+use super::{Prices, Returns};
 use crate::control::Control;
 use crate::error::{Result, ensure};
 use crate::memory;
@@ -84,9 +84,9 @@ fn cusum(
         let cells = prices.grid.cells(asset);
         // The sums are the moves from the lowest and highest price since they last restarted.
         let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
-        for from in cells.clone().step_by(STEPS_PER_CHECK) {
-            control.check()?;
-            for cell in from..cells.end.min(from + STEPS_PER_CHECK) {
+        control.check()?;
+        for block in control.blocks(cells.len()) {
+            for cell in block?.map(|step| cells.start + step) {
                 let (price, limit) = (prices.close[cell], threshold[cell]);
                 if may_exceed(price, highest, limit) && exceeds(price, highest, limit) {
                     memory::push(&mut events, Event::new(asset, cell))?;

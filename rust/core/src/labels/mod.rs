@@ -18,9 +18,6 @@ pub use trend::trend_scanning;
 use crate::error::{Result, ensure};
 use crate::memory;
 
-/// How many cells or events pass between two looks for Ctrl-C.
-const STEPS_PER_CHECK: usize = 1 << 16;
-
 /// How a move from one price to another is measured.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Returns {

@@ -18,6 +18,7 @@ use std::ops::RangeInclusive;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use ndarray::ArrayView1;
 
+use super::grid::Event;
 use super::horizon::{Deadlines, Horizon};
 use super::{Labels, Prices, Returns};
 use crate::control::Control;
@@ -28,6 +29,8 @@ use crate::memory;
 const VECTORS: usize = 2;
 const LANES: usize = 8 * VECTORS;
 const STEPS_PER_CHECK: usize = 1 << 20;
+/// Up to this log return, six terms of its series are exact.
+const LARGEST_SMALL_STEP: f64 = 0.09;
 
 /// The factors of the formulas above, for one n.
 struct Factors {
@@ -84,12 +87,16 @@ fn steps(prices: &Prices) -> Result<Vec<f64>> {
         steps.extend(pairs.map(|(from, to)| to - from));
     } else {
         // ln(b / a) = 2 atanh((b - a) / (b + a)), whose series keeps every digit of a small step.
-        for (from, to) in pairs {
+        steps.extend(pairs.clone().map(|(from, to)| {
             let ratio = (to - from) / (to + from);
             let square = ratio * ratio;
             let terms = [1.0 / 11.0, 1.0 / 9.0, 1.0 / 7.0, 1.0 / 5.0, 1.0 / 3.0, 1.0];
-            let series = terms.iter().fold(0.0, |sum, term| sum * square + term);
-            steps.push(if square < 0.002 { 2.0 * ratio * series } else { (to / from).ln() });
+            2.0 * ratio * terms.iter().fold(0.0, |sum, term| sum * square + term)
+        }));
+        for (step, (from, to)) in steps.iter_mut().zip(pairs) {
+            if step.abs() > LARGEST_SMALL_STEP {
+                *step = (to / from).ln();
+            }
         }
     }
     steps.extend([0.0; LANES]);
@@ -113,7 +120,7 @@ fn t_values<S: Simd>(
     for asset in 0..grid.n_assets() {
         let (mut cell, end) = (grid.cells(asset).start, grid.cells(asset).end);
         while cell < end {
-            let deadline = deadlines.of(super::grid::Event::new(asset, cell));
+            let deadline = deadlines.of(Event::new(asset, cell));
             if !is_event[cell] || deadline.outcome.is_none() {
                 cell += 1;
                 continue;
