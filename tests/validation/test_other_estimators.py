@@ -274,6 +274,22 @@ def test_a_grid_may_swap_in_a_step_that_takes_spans(sample):
     assert np.isfinite(found).tolist() == [True] * 3
 
 
+class OpenBagging(sl.SequentialBaggingClassifier):
+    def fit(self, X, y, **params):
+        return super().fit(X, y, **params)
+
+
+class ClosedForest(sl.SequentialForestClassifier):
+    def fit(self, X, y):
+        return super().fit(X, y)
+
+
+def test_a_subclass_gets_spans_if_its_own_fit_can_take_them(sample):
+    sample = replace(sample, X=numbered(sample.X), weights=None)
+    assert fit(OpenBagging(Spy(), 2), sample).max_samples_ < 100
+    assert fit(ClosedForest(2, bootstrap="uniform"), sample).max_samples_ == 300
+
+
 def test_a_selector_keeps_the_threshold_of_its_own_kind_of_model(sample):
     model = make_pipeline(feature_selection.SelectFromModel(linear_model.Lasso(1e-9)), LINEAR)
     assert fit(model, sample)[-1].n_features_in_ == 3

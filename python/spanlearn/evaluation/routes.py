@@ -110,7 +110,11 @@ def _requests(part: Any) -> dict[str, Any]:
     parameters = list(signature(getattr(part, method)).parameters.values())[1:]
     variadic = Parameter.VAR_KEYWORD, Parameter.VAR_POSITIONAL
     requests = {p.name: None for p in parameters if p.kind not in variadic and p.name != "y"}
-    return requests | own_requests(part, method)
+    asked = own_requests(part, method)
+    # A subclass inherits requests for keywords that its own `fit` may have dropped.
+    if _takes_any_keyword(part):
+        return requests | asked
+    return {keyword: asked.get(keyword) for keyword in requests}
 
 
 def _own_keywords(
@@ -147,7 +151,7 @@ def _hands_on_parameters(part: Any) -> bool:
     # An imputer fits its model to the features, on rows of its own choosing.
     imputes = hasattr(part, "estimator") and hasattr(part, "missing_values")
     # What takes spans by name serves its members itself.
-    takes_spans = SPANS in signature(part.fit).parameters
+    takes_spans = SPANS in _requests(part)
     return _takes_any_keyword(part) and bool(members(part)) and not (imputes or takes_spans)
 
 
@@ -188,7 +192,7 @@ def _check_closed_part(
 
 
 def _needs_spans(part: Any) -> bool:
-    return SPANS in signature(part.fit).parameters and getattr(part, "bootstrap", "") != "uniform"
+    return SPANS in _requests(part) and getattr(part, "bootstrap", "") != "uniform"
 
 
 def _asked_by_splitter(part: Any, names: frozenset[str]) -> set[str]:
