@@ -70,6 +70,3 @@ def cases() -> Iterator[Case]:
     sequential = partial(sl.SequentialForestClassifier().fit, X, y, spans=spans)
     uniform = partial(ours("Classifier", 100, max_samples=size).fit, X, y)
     yield Case(f"sequential bags of {size:,}", sequential, "uniform bags", uniform, 1 / 1.5)
-    bagging = partial(sl.SequentialBaggingClassifier().fit, X, y, spans=spans)
-    peer = partial(sklearn.ensemble.BaggingClassifier(max_samples=size).fit, X, y)
-    yield Case(f"bagging 10 scikit-learn trees on {size:,} draws", bagging, "scikit-learn", peer)

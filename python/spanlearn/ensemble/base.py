@@ -141,10 +141,6 @@ class Ensemble(Stored, BaseEstimator):
         )
         return Sample(features, target, weights, spans)
 
-    @property
-    def _recipe(self) -> BagPlan:
-        return self._bag_plan
-
     def _score_out_of_bag(
         self, sums: Floats, n_votes: Array, target: Array, weights: Floats | None
     ) -> None:
@@ -176,7 +172,7 @@ class Ensemble(Stored, BaseEstimator):
 
         Returns
         -------
-        list of arrays of shape (max_samples_,)
+        list of arrays of shape (n_draws,)
             Positions in the training rows, in the order drawn and with repeats.
 
         Examples
@@ -285,6 +281,7 @@ class EnsembleRegressor(RegressorMixin, Ensemble):
         Returns
         -------
         array of shape (n_rows,)
+            One value for each row.
 
         Examples
         --------

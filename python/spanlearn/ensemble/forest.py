@@ -110,9 +110,6 @@ class Forest(TreeModel, Ensemble):
     ) -> tuple[Floats, Array]:
         return self._forest.out_of_bag(X, bags, self._bag_plan.seeds, rule, n_threads(self.n_jobs))
 
-    def _decreases(self) -> Floats:
-        return self._forest.decreases()
-
     def __native_trees__(self) -> NativeTrees:
         return NativeTrees(self, self._forest)
 

@@ -39,24 +39,6 @@ pub trait Versioned: Sized {
     }
 }
 
-pub const FORMAT: u8 = 1;
-
-/// A model whose working struct is its own record.
-pub trait Stored: Serialize + DeserializeOwned {
-    /// Whether every invariant holds that the model's methods rely on.
-    fn is_sound(&self) -> bool;
-
-    fn to_bytes(&self) -> Result<Vec<u8>> {
-        encode(FORMAT, self)
-    }
-
-    fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let model: Self = decode(unseal(bytes, FORMAT)?.1)?;
-        check_fit(model.is_sound())?;
-        Ok(model)
-    }
-}
-
 fn encode(version: u8, record: &impl Serialize) -> Result<Vec<u8>> {
     let size = postcard::serialize_with_flavor(record, Size::default()).map_err(damaged)?;
     let mut bytes = filled(version, 1 + size + CHECKSUM_BYTES)?;

@@ -175,21 +175,7 @@ impl Trainer {
     }
 }
 
-#[pyfunction(name = "Learner", signature = (x, target, *, max_features, max_depth))]
-fn learner(
-    py: Python,
-    x: Matrix,
-    target: (Vector<u32>, usize),
-    max_features: Option<usize>,
-    max_depth: Option<usize>,
-) -> PyResult<Trainer> {
-    let classes = Py::new(py, Target::classes(py, target.0, target.1)?)?;
-    let data = Py::new(py, BinnedData::new(py, x, None, 255, 1)?)?;
-    Ok(Trainer::new(data, classes, &TreeSettings::new(false, max_features, max_depth, 2, 1, 0.0)))
-}
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(learner, module)?)?;
     module.add_class::<BinnedData>()?;
     module.add_class::<Target>()?;
     module.add_class::<Trainer>()?;
