@@ -79,7 +79,7 @@ class Inside(NamedTuple):
 
 
 def look_inside(model: Any) -> Inside:
-    steps = []
+    steps: list[Any] = []
     while hasattr(model, "best_estimator_") or hasattr(model, "steps"):
         if hasattr(model, "best_estimator_"):
             model = model.best_estimator_
