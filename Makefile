@@ -29,6 +29,7 @@ lint: build $(VENV)/.has-lint
 
 # From scratch, because Sphinx cannot tell when a shared part of a docstring has changed.
 docs: build $(VENV)/.has-docs
+	$(BIN)/python -m docs.tools.tutorial --check
 	rm -rf site docs/generated
 	$(BIN)/sphinx-build -q --fail-on-warning docs site
 	@echo "The manual is in site/index.html."

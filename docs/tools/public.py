@@ -33,4 +33,6 @@ def is_ours(member: Any) -> bool:
     """Whether this is a method or property that is written here, and not in scikit-learn."""
     if isinstance(member, property | cached_property):
         member = member.fget if isinstance(member, property) else member.func
-    return inspect.isroutine(member) and str(member.__module__).startswith("spanlearn")
+    return inspect.isroutine(member) and str(getattr(member, "__module__", "")).startswith(
+        "spanlearn"
+    )

@@ -74,6 +74,11 @@ def test_never_trading_scores_zero_and_ruin_loses_everything():
     assert ruined.summary(1)["max_drawdown"] == 1
 
 
+def test_prices_that_never_move_earn_nothing_before_costs():
+    summary = sl.backtest(SIZE[:, 0], 0 * CLOSE + 1, spans=SPANS, cost=0.0007).summary()
+    assert summary["sharpe_before_costs"] == summary["break_even_cost"] == 0
+
+
 def test_a_loss_on_the_first_bar_is_a_drawdown():
     result = sl.backtest(1, [1, 2], spans=sl.Spans([0], [1]), cost=0.1)
     assert result.summary(1)["max_drawdown"] == pytest.approx(0.1)

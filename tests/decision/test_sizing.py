@@ -37,6 +37,12 @@ def test_size_follows_the_mean_over_the_deviation(random, classes):
     assert_allclose(size, reference.bet_size(chances, classes), atol=1e-9)
 
 
+def test_a_frame_names_its_classes():
+    size = sl.bet_size(pd.DataFrame({1: P, 0: 0.0, -1: 1 - P}))
+    assert_allclose(size, SIZES, atol=1e-6)
+    assert_allclose(sl.bet_size(pd.DataFrame({1: P, -1: 1 - P})), size)
+
+
 def test_certain_and_close_calls():
     chances = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0.47, 0.05, 0.48]]
     assert_allclose(sl.bet_size(chances, classes=[-1, 0, 1]), [-1, 0, 1, 0.0082], atol=1e-4)

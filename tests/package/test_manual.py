@@ -3,6 +3,7 @@
 import re
 import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,14 +14,39 @@ CODE = {
     page: re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
-@pytest.mark.parametrize("page", [page for page in CODE if CODE[page]], ids=lambda page: page.name)
-def test_pages_run(page, tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def _write_elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def run(page):
     names = {}
     exec("\n".join(CODE[page]), names)
-    assert names["sl"] is sl
+    return names
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in CODE if CODE[page] and page != TUTORIAL], ids=lambda page: page.name
+)
+def test_pages_run(page):
+    assert run(page)["sl"] is sl
+
+
+def test_the_tutorial_finds_what_its_words_say():
+    found = SimpleNamespace(**run(TUTORIAL))
+    assert not found.study.beats_baseline
+    assert len(found.study.selected) == 0
+    assert found.study.importance["MDI", "mean"].idxmax() == "market_volatility"
+    assert found.study.importance["SFI", "mean"].idxmin() == "market_volatility"
+    model, always_long = found.result.summary().loc["sharpe"]
+    assert 0.5 < model < always_long
+    assert found.best.name == "high return_120"
+    assert found.deflated < 0.95 < sl.probabilistic_sharpe_ratio(found.best)
+    assert found.overfitting.probability < 0.25
+    assert found.sharpe.median() < 0
 
 
 def test_links_lead_somewhere():
@@ -35,9 +61,9 @@ def test_links_lead_somewhere():
         ("study", "effective sample size"),
         ("online", "always calling up"),
         ("rare_classes", "RUSBoost"),
+        ("meta_labelling", "the deflated test"),
     ],
 )
-def test_examples_run(name, finding, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def test_examples_run(name, finding, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"]()
     assert finding in capsys.readouterr().out

@@ -94,13 +94,15 @@ class Backtest(Stored):
         year = read_bars_per_year(bars_per_year, self.bars_per_year)
         tables = (self.returns, self.turnover, self.returns_one_bar_later)
         paths = zip(*(np.atleast_2d(table.to_numpy().T) for table in tables), strict=True)
-        figures = [self._measure(*(row[~np.isnan(row)] for row in path), year) for path in paths]
+        figures = [self._measure(year, *(row[~np.isnan(row)] for row in path)) for path in paths]
         if self.returns.ndim == 1:
             return pd.Series(figures[0], dtype=float)
         return pd.DataFrame(figures, self.returns.columns, dtype=float).T
 
-    def _measure(self, net: Floats, traded: Floats, later: Floats, year: float) -> dict[str, Any]:
+    def _measure(self, year: float, net: Floats, traded: Floats, later: Floats) -> dict[str, Any]:
         gross = net + self.cost * traded
+        # Where the cost was the whole return, only rounding is left.
+        gross[np.abs(gross) < 1e-12 * np.abs(net)] = 0
         # In logarithms, because compounding a long record can overflow.
         with np.errstate(divide="ignore"):
             wealth = np.r_[0, np.log1p(np.maximum(net, -1)).cumsum()]

@@ -29,7 +29,7 @@ def bet_size(
     classes : array-like of shape (n_classes,), optional
         The class of each column, such as ``model.classes_``. Two classes of any name count as -1
         and 1: the larger number is 1, or else the second column is. Three or more must be given,
-        as signed numbers such as ``[-1, 0, 1]``.
+        as signed numbers such as ``[-1, 0, 1]``, here or as the columns of a frame.
     side : float or array-like of shape (n,), optional
         For meta-labels, the direction that the primary rule chose: positive for long, negative
         for short. The probabilities are then those of a loss and a gain, and a bet that is
@@ -58,6 +58,10 @@ def bet_size(
     >>> sl.bet_size([0.7, 0.7, 0.4], side=[1, -1, 1], step=0.25).tolist()
     [0.25, -0.25, 0.0]
     """
+    if classes is None and isinstance(probabilities, pd.DataFrame):
+        names = probabilities.columns
+        is_numbered = names.equals(pd.RangeIndex(len(names)))
+        classes = names if names.dtype.kind in "if" and not is_numbered else None
     size = _size_bets(as_floats(probabilities, "probabilities"), classes)
     # Adding zero makes a flat bet print as 0, not as -0.
     if side is not None:

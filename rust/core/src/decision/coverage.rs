@@ -43,11 +43,15 @@ impl Tested {
             latest = if start == NO_LABEL { latest } else { start };
             reach = reach.max(start);
             if latest < FIRST_BAR && reach < FIRST_BAR + bar as u32 {
-                series.iter_mut().for_each(|values| values[bar] = f64::NAN);
+                for values in &mut series {
+                    values[bar] = f64::NAN;
+                }
             }
         }
         let end = (reach + 1).saturating_sub(FIRST_BAR) as usize;
-        series.iter_mut().for_each(|values| values[end..].fill(f64::NAN));
+        for values in series {
+            values[end..].fill(f64::NAN);
+        }
         self.starts.iter().position(|&start| start >= FIRST_BAR).unwrap_or(end)..end
     }
 }
