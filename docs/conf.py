@@ -15,6 +15,8 @@ extensions = ["myst_parser", "numpydoc", "sphinx.ext.autodoc", "sphinx.ext.autos
 exclude_patterns = ["templates"]
 templates_path = ["templates"]
 myst_heading_anchors = 3
+# Docstrings quote values that readers will copy.
+smartquotes = False
 # A name in single backticks links to its page if it has one, and is set as code if not.
 default_role = "py:obj"
 
@@ -27,6 +29,8 @@ numpydoc_show_class_members = False
 
 html_theme = "furo"
 html_title = f"spanlearn {release}"
+html_static_path = ["static"]
+html_css_files = ["wide.css"]
 html_show_copyright = False
 html_copy_source = False
 
