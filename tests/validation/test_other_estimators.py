@@ -46,6 +46,9 @@ CATBOOST = CatBoostClassifier(
     iterations=5, depth=2, verbose=False, thread_count=1, allow_writing_files=False
 )
 ADABOOST = ensemble.AdaBoostClassifier(n_estimators=3, random_state=0)
+BOOSTED_XGBOOST = ensemble.AdaBoostClassifier(
+    XGBClassifier(n_estimators=2, max_depth=1, min_child_weight=0, n_jobs=1), n_estimators=2
+)
 FOREST = sl.SequentialForestClassifier(5, max_depth=2, random_state=0)
 LINEAR = LogisticRegression()
 
@@ -330,8 +333,8 @@ def test_groups_reach_an_inner_splitter_and_strays_are_refused(sample):
 @pytest.mark.parametrize("labels", [[-1, 1, 5], ["down", "flat", "up"], [0.0, 1.0, 2.0]])
 @pytest.mark.parametrize(
     "model",
-    [LIGHTGBM, XGBOOST, CATBOOST, search(make_pipeline(XGBOOST))],
-    ids=["lightgbm", "xgboost", "catboost", "nested"],
+    [LIGHTGBM, XGBOOST, CATBOOST, search(make_pipeline(XGBOOST)), BOOSTED_XGBOOST],
+    ids=["lightgbm", "xgboost", "catboost", "searched", "boosted"],
 )
 def test_any_classes_serve_though_a_fold_lacks_one(model, labels, sample):
     codes = np.where(np.arange(300) < 20, 1, 2 * (sample.X[:, 0] > 0))

@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import StackingClassifier, StackingRegressor
+from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, StackingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
 from sklearn.model_selection import ParameterGrid
@@ -132,8 +132,10 @@ def comes_from(part: Any, library: str) -> bool:
 
 
 def needs_encoding(part: Any) -> bool:
-    """Whether the part takes classes only as 0, 1, 2 and so on.
+    """Whether the part takes classes only as 0, 1, 2 and so on, or hands them to one that does.
 
     Every other classifier gets the user's own, to which its `class_weight` may refer.
     """
+    if isinstance(part, AdaBoostClassifier):
+        return needs_encoding(part.estimator)
     return comes_from(part, "xgboost") and is_classifier(part)
