@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -33,6 +34,9 @@ MODELS = {
     "adaboost": sl.AdaBoostM1Classifier(**SEEDED),
     "boosted bayes": sl.AdaBoostM1Classifier(GaussianNB(), n_estimators=3),
     "rusboost": sl.RUSBoostClassifier(**SEEDED),
+    "early stopping": sl.PurgedEarlyStopping(
+        LGBMClassifier(n_estimators=20, num_leaves=2, verbose=-1, n_jobs=1)
+    ),
     "scw": sl.SCWClassifier(),
     "diagonal scw": sl.SCWClassifier(covariance="diagonal"),
 }
@@ -89,5 +93,10 @@ def test_a_weightless_row_leaves_no_trace(model, random):
 def test_equal_weights_change_nothing(model, random, weight):
     X, y, starts, X_new = problem(random)
     # To SCW a weight is a multiple of C, since a stream has no total to compare it with.
-    weights = np.full(N_ROWS, 1 if isinstance(model, sl.SCWClassifier) else weight)
-    assert_array_equal(*(outputs(model, X, y, w, starts, X_new) for w in (weights, None)))
+    weights = np.full(
+        N_ROWS, 1 if isinstance(model, sl.SCWClassifier | sl.PurgedEarlyStopping) else weight
+    )
+    found, expected = (outputs(model, X, y, w, starts, X_new) for w in (weights, None))
+    # LightGBM rounds weights to single precision.
+    slack = 1e-6 if isinstance(model, sl.PurgedEarlyStopping) else 0
+    assert_allclose(found, expected, rtol=0, atol=slack)

@@ -123,6 +123,13 @@ def test_gradient_boosting_is_measured_by_its_gain(model, gain, as_array, data):
     assert np.isfinite(found["stderr"]).all()
 
 
+def test_early_stopping_is_measured_by_the_gain_of_the_rounds_that_it_kept(data):
+    X, y, spans = data
+    model = sl.PurgedEarlyStopping(LGBMClassifier(verbose=-1, n_jobs=1)).fit(X, y, spans=spans)
+    gain = model.estimator_.booster_.feature_importance("gain")
+    assert_allclose(sl.mean_decrease_impurity(model)["mean"], gain / gain.sum(), rtol=1e-4)
+
+
 def test_bagged_lightgbm_is_measured_by_its_gain(data):
     X, y, _ = data
     member = LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1)

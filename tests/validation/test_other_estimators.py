@@ -46,9 +46,6 @@ CATBOOST = CatBoostClassifier(
     iterations=5, depth=2, verbose=False, thread_count=1, allow_writing_files=False
 )
 ADABOOST = ensemble.AdaBoostClassifier(n_estimators=3, random_state=0)
-BOOSTED_XGBOOST = ensemble.AdaBoostClassifier(
-    XGBClassifier(n_estimators=2, max_depth=1, min_child_weight=0, n_jobs=1), n_estimators=2
-)
 FOREST = sl.SequentialForestClassifier(5, max_depth=2, random_state=0)
 LINEAR = LogisticRegression()
 
@@ -333,8 +330,8 @@ def test_groups_reach_an_inner_splitter_and_strays_are_refused(sample):
 @pytest.mark.parametrize("labels", [[-1, 1, 5], ["down", "flat", "up"], [0.0, 1.0, 2.0]])
 @pytest.mark.parametrize(
     "model",
-    [LIGHTGBM, XGBOOST, CATBOOST, search(make_pipeline(XGBOOST)), BOOSTED_XGBOOST],
-    ids=["lightgbm", "xgboost", "catboost", "searched", "boosted"],
+    [LIGHTGBM, XGBOOST, CATBOOST, search(make_pipeline(XGBOOST))],
+    ids=["lightgbm", "xgboost", "catboost", "searched"],
 )
 def test_any_classes_serve_though_a_fold_lacks_one(model, labels, sample):
     codes = np.where(np.arange(300) < 20, 1, 2 * (sample.X[:, 0] > 0))
@@ -344,6 +341,14 @@ def test_any_classes_serve_though_a_fold_lacks_one(model, labels, sample):
     chances = sl.purged_cross_val_predict(model, sample.X, y, method="predict_proba", **settings)
     assert_array_equal(np.take(labels, chances.argmax(axis=1)), predicted)
     assert not chances[:150, 1].any()
+
+
+def test_xgboost_gets_codes_inside_scikit_learns_adaboost(sample):
+    model = ensemble.AdaBoostClassifier(
+        clone(XGBOOST).set_params(min_child_weight=0), n_estimators=2
+    )
+    found = fit(model, replace(sample, y=2 * sample.y - 1)).predict(sample.X)
+    assert_array_equal(found, 2 * fit(model, sample).predict(sample.X) - 1)
 
 
 def test_only_what_needs_codes_is_given_them(sample):

@@ -80,9 +80,12 @@ class Inside(NamedTuple):
 
 def look_inside(model: Any) -> Inside:
     steps: list[Any] = []
-    while hasattr(model, "best_estimator_") or hasattr(model, "steps"):
+    while any(hasattr(model, name) for name in ("best_estimator_", "validation_rows_", "steps")):
         if hasattr(model, "best_estimator_"):
             model = model.best_estimator_
+        elif hasattr(model, "validation_rows_"):
+            # Early stopping.
+            model = model.estimator_
         else:
             *early, model = (step for _, step in model.steps)
             steps += filter(_may_change_columns, early)
