@@ -4,12 +4,20 @@ import functools
 
 import numpy as np
 import pandas as pd
+from skfolio.datasets import load_sp500_dataset
 from sklearn.datasets import make_classification
 
 import spanlearn as sl
-from examples.study import load_panel
+from examples.study import make_features
 
-panel = functools.cache(load_panel)
+
+@functools.cache
+def panel() -> tuple[pd.DataFrame, sl.Labels, pd.DataFrame]:
+    """The example's features, barrier labels of up to 20 days, and the prices."""
+    close = load_sp500_dataset()
+    labels = sl.triple_barrier(close, horizon=20, width=3 * sl.volatility(close, min_periods=20))
+    labels = labels[labels.y != 0]
+    return labels.align(make_features(close)), labels, close
 
 
 def real_rows(n_rows: int = 100_000) -> tuple[np.ndarray, np.ndarray, np.ndarray, sl.Spans]:

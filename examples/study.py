@@ -1,16 +1,19 @@
-"""From the daily prices of 20 US stocks to a study of which features matter.
+"""From the daily prices of 20 US stocks to evidence, and on to a decision.
 
 Usage: python examples/study.py [page.html]
 """
 
 import sys
+import textwrap
 
 import numpy as np
 import pandas as pd
 from skfolio.datasets import load_sp500_dataset
-from sklearn.model_selection import KFold
 
 import spanlearn as sl
+
+# One way, as a share of the amount traded.
+COST = 0.0005
 
 
 def make_features(close: pd.DataFrame) -> pd.DataFrame:
@@ -30,46 +33,58 @@ def make_features(close: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: table.to_numpy().ravel() for name, table in tables.items()}, index)
 
 
-def load_panel() -> tuple[pd.DataFrame, sl.Labels, pd.DataFrame]:
-    """Features, barrier labels of up to 20 days, and the prices."""
-    close = load_sp500_dataset()
-    labels = sl.triple_barrier(close, horizon=20, width=3 * sl.volatility(close, min_periods=20))
-    # A few labels time out at exactly their entry price.
-    labels = labels[labels.y != 0]
-    return make_features(close).loc[labels.y.index], labels, close
+def with_random_signs(close: pd.DataFrame) -> pd.DataFrame:
+    """The same moves, with a coin deciding each date's direction, so that nothing predicts it."""
+    signs = np.random.default_rng(0).choice([-1, 1], size=(len(close), 1))
+    return np.exp((np.log(close).diff().fillna(0) * signs).cumsum())
 
 
-def compare_bags(spans: sl.Spans) -> None:
-    size = round(sl.average_uniqueness(spans).sum())
-    bags = {
-        "sequential": sl.sequential_bootstrap(spans, size, random_state=0),
-        "uniform": np.random.default_rng(0).integers(len(spans), size=size),
-    }
-    for name, rows in bags.items():
-        uniqueness = sl.average_uniqueness(spans[rows]).mean()
-        print(f"Mean uniqueness within a {name} bag of {size:,} draws: {uniqueness:.3f}")
+def label(close: pd.DataFrame) -> tuple[pd.DataFrame, sl.Labels]:
+    """The features, and whether each stock rises or falls over the next five days."""
+    labels = sl.triple_barrier(close, horizon=5)
+    labels = labels[labels.returns.abs() > 1e-9]
+    return labels.align(make_features(close)), labels
+
+
+def decide(X: pd.DataFrame, labels: sl.Labels, close: pd.DataFrame) -> None:
+    """Bet on forecasts that only knew the past, and pay for each trade."""
+    forest, spans = sl.PurgedForestClassifier(random_state=0), labels.spans
+    chances = sl.purged_cross_val_predict(
+        forest,
+        X,
+        labels.y,
+        spans=spans,
+        cv=sl.PurgedWalkForward(),
+        method="predict_proba",
+        n_jobs=-1,
+    )
+    sizes = sl.bet_size(chances, classes=[-1, 1])
+    # Stocks mostly rose, so the bets must beat staying long, and not merely make money.
+    always_long = np.where(np.isnan(sizes), np.nan, np.nanmean(sizes))
+    trials = pd.DataFrame({"model": sizes, "always long": always_long}, X.index)
+    result = sl.backtest(trials, close, spans=spans, cost=COST)
+    print(f"{result}\n")
+    edge = sl.probabilistic_sharpe_ratio(result.returns["model"] - result.returns["always long"])
+    decision = "worth trading" if edge > 0.95 else "not worth trading"
+    print(
+        f"At a cost of {COST:.2%} a trade, the confidence that the model beats staying long is "
+        f"{edge:.0%}, so it is {decision}."
+    )
 
 
 def main(page: str = "study.html") -> None:
-    X, labels, close = load_panel()
-    y, spans = labels.y, labels.spans
-    print(spans)
-    compare_bags(spans)
-
-    # Deep trees on full-size bags can memorise a neighbour's label, which shuffled folds reward.
-    ordinary = sl.SequentialForestClassifier(
-        20, bootstrap="uniform", max_samples=1.0, random_state=0
-    )
-    for name, cv in (("shuffled", KFold(5, shuffle=True, random_state=0)), ("purged", 5)):
-        scores = sl.purged_cross_val_score(
-            ordinary, X, y, spans=spans, cv=cv, scoring="roc_auc", n_jobs=-1
-        )
-        print(f"AUC of an ordinary forest on {name} folds: {scores.mean():.3f}")
-
-    weights = sl.return_attribution(spans, close) * sl.time_decay(spans, 0.5)
-    study = sl.study(X, y, spans=spans, sample_weight=weights, random_state=0, n_jobs=-1)
+    close = load_sp500_dataset()
+    X, labels = label(close)
+    study = sl.study(X, labels.y, spans=labels.spans, random_state=0, n_jobs=-1)
     study.to_html(page)
-    print(f"\n{study}\n\nThe report is in {page}.")
+    print(f"THE REAL PRICES\n\n{study}\n\nThe full report is in {page}.\n")
+
+    noise, coin_flips = label(with_random_signs(close))
+    control = sl.study(noise, coin_flips.y, spans=coin_flips.spans, random_state=0, n_jobs=-1)
+    print(f"THE SAME PRICES WITH RANDOM SIGNS\n\n{textwrap.fill(control.verdict, 88)}\n")
+
+    print("THE DECISION\n")
+    decide(X, labels, close)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from spanlearn._docstrings import documented
 from spanlearn._inputs.scalars import check_integer, check_number, draw_seeds
 from spanlearn._types import Floats, RandomState
 from spanlearn.spans.spans import Spans
@@ -13,8 +14,19 @@ from spanlearn.spans.spans import Spans
 __all__ = ["make_overlapping_classification", "make_overlapping_regression"]
 
 MAX_CELLS = 200_000_000
+_documented = documented(
+    data="""
+        X : DataFrame of shape (n_samples, n_features)
+            The features.
+        y : Series of shape (n_samples,)
+            The labels.
+        spans : Spans
+            Their spans, in bars.
+    """
+)
 
 
+@_documented
 def make_overlapping_regression(
     n_samples: int = 5000,
     *,
@@ -26,18 +38,32 @@ def make_overlapping_regression(
     persistence: float = 0.9,
     random_state: RandomState = None,
 ) -> tuple[pd.DataFrame, pd.Series, Spans]:
-    """X, y and spans, with a label on every bar that looks `horizon` bars ahead.
+    """Make a regression problem with a label on every bar that looks `horizon` bars ahead.
 
     The target is the move of a random walk over the span, plus the informative features. Columns
-    are named `informative_0`, `redundant_0`, `noise_0` and so on. Each redundant feature is a
-    noisy copy of an informative one, taken in turn.
+    are named ``informative_0``, ``redundant_0``, ``noise_0`` and so on.
 
     Parameters
     ----------
-    signal : float
+    n_samples : int, default=5000
+        The number of labels.
+    n_informative : int, default=3
+        The number of features that foretell the target.
+    n_redundant : int, default=2
+        The number of noisy copies of informative features, which are taken in turn.
+    n_noise : int, default=5
+        The number of features that tell nothing.
+    horizon : int, default=10
+        How many bars each label looks ahead.
+    signal : float, default=1.5
         The deviation of the predictable part, where the walk's is 1. At 0 nothing can be learned.
-    persistence : float in [0, 1)
+    persistence : float in [0, 1), default=0.9
         Every feature's autocorrelation. Slow features are what let shuffled folds leak.
+    %(random_state)s
+
+    Returns
+    -------
+    %(data)s
 
     Examples
     --------
@@ -75,10 +101,22 @@ def make_overlapping_regression(
     )
 
 
+@_documented
 def make_overlapping_classification(
     n_samples: int = 5000, **options: Any
 ) -> tuple[pd.DataFrame, pd.Series, Spans]:
-    """`make_overlapping_regression` with its options, and the label 1 for a rise, else 0.
+    """Make the problem of `make_overlapping_regression`, with the label 1 for a rise, else 0.
+
+    Parameters
+    ----------
+    n_samples : int, default=5000
+        The number of labels.
+    **options : dict
+        Any other parameters of `make_overlapping_regression`.
+
+    Returns
+    -------
+    %(data)s
 
     Examples
     --------

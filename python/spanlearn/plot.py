@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from spanlearn._docstrings import documented
 from spanlearn._inputs.scalars import check_integer
 from spanlearn.spans import overlap
 from spanlearn.spans.spans import as_spans
@@ -24,18 +25,26 @@ _LETTER_INCHES = 0.09
 _MOST_PIXELS = 4000
 
 
+@documented()
 def importance(
     table: pd.DataFrame, *, top: int | None = None, origin: float = 0.0, ax: Axes | None = None
 ) -> Axes:
-    """Bars of `mean` with whiskers of `stderr`, the largest first.
+    """Draw a bar for each feature's `mean` with a whisker of its `stderr`, the largest first.
 
     Parameters
     ----------
-    table : the result of an importance function, or one measure of `Study.importance`
+    table : DataFrame
+        The result of an importance function, or one measure of `Study.importance`.
     top : int, optional
-        Show only this many features.
-    origin : float
+        How many features to show. The default is all of them.
+    origin : float, default=0.0
         Where the bars start. For SFI, pass the baseline score.
+    %(ax)s
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
 
     Examples
     --------
@@ -75,6 +84,7 @@ def _draw_bars(ax: Axes, table: pd.DataFrame, origin: float) -> None:
 
 
 def side_by_side(ranked: pd.DataFrame, top: int | None, origins: dict[str, float]) -> Figure:
+    """A panel for each measure of a study, for `Study.plot`."""
     table = _top(ranked, top)
     measures = table.columns.unique(0)
     figure, axes = plt.subplots(
@@ -86,8 +96,21 @@ def side_by_side(ranked: pd.DataFrame, top: int | None, origins: dict[str, float
     return figure
 
 
+@documented()
 def concurrency(spans: Any, *, ax: Axes | None = None) -> Axes:
-    """The number of open labels over time. For a panel, the mean over the assets that have any.
+    """Draw the number of open labels over time.
+
+    For a panel, that is the mean over the assets that have any.
+
+    Parameters
+    ----------
+    %(spans)s
+    %(ax)s
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
 
     Examples
     --------
@@ -112,8 +135,22 @@ def concurrency(spans: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@documented()
 def folds(cv: PurgedSplitter, spans: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Each fold's training, tested, purged and embargoed rows, in order of start.
+    """Draw each fold's training, tested, purged and embargoed rows, in order of start.
+
+    Parameters
+    ----------
+    cv : PurgedKFold, CombinatorialPurgedKFold or PurgedWalkForward
+        The splitter whose folds to draw.
+    spans : Spans or Series, optional
+        The labels' spans. The default is those that the splitter was built with.
+    %(ax)s
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
 
     Examples
     --------

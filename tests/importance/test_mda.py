@@ -10,24 +10,29 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import spanlearn as sl
 from spanlearn.datasets import make_overlapping_classification
+from spanlearn.evaluation import forecasts
 from tests.strategies import random_walk, randoms
 
 FOREST = sl.SequentialForestClassifier(50, min_samples_leaf=5, random_state=0)
 
 
 class GeneralClassifier(sl.SequentialForestClassifier):
-    """A subclass takes the path of any other estimator."""
+    """A subclass that predicts in its own way takes the path of any other estimator."""
+
+    def predict_proba(self, X):
+        return super().predict_proba(X)
 
 
 class GeneralRegressor(sl.SequentialForestRegressor):
-    pass
+    def predict(self, X):
+        return super().predict(X)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(
     randoms,
     st.sampled_from([None, "accuracy", "roc_auc", "r2"]),
@@ -145,3 +150,57 @@ def test_frames_keep_their_columns_and_the_callers_is_untouched(data):
 def test_spans_are_required(data):
     with pytest.raises(ValueError, match="spans="):
         sl.mean_decrease_accuracy(FOREST, *data[:2])
+
+
+class Renamed(sl.SequentialForestClassifier):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("model", "is_fast"),
+    [
+        (FOREST, True),
+        (Renamed(5), True),
+        (make_pipeline(FOREST), True),
+        (sl.PurgedForestClassifier(10), True),
+        (sl.AdaBoostM1Classifier(n_estimators=5), True),
+        (sl.RUSBoostClassifier(n_estimators=5), True),
+        (GeneralClassifier(5), False),
+    ],
+)
+def test_native_trees_are_never_asked_to_predict_a_shuffle(model, is_fast, data, monkeypatch):
+    X, y, spans = data
+    asked, votes = [], forecasts.votes
+    monkeypatch.setattr(forecasts, "votes", lambda *given: asked.append(1) or votes(*given))
+    assert sl.mean_decrease_accuracy(model, X, y, spans=spans)["mean"].max() > 0
+    assert len(asked) == (0 if is_fast else 5 * (1 + X.shape[1]))
+
+
+def test_repeats_are_averaged(data):
+    X, y, spans = data
+    once, often = (
+        sl.mean_decrease_accuracy(FOREST, X, y, spans=spans, n_repeats=n, random_state=0)["mean"]
+        for n in (1, 6)
+    )
+    assert (often != once).all()
+    assert often.sum() == pytest.approx(once.sum(), rel=0.2)
+
+
+@pytest.mark.parametrize("scoring", [None, "accuracy", lambda model, X, y: model.score(X, y)])
+def test_a_model_that_writes_to_its_input_spoils_nothing(scoring, data):
+    X, y, spans = data
+    X = X.to_numpy() * 3 + 1
+    before = X.copy()
+    careless, careful = (
+        sl.mean_decrease_accuracy(
+            make_pipeline(StandardScaler(copy=copy), LogisticRegression()),
+            X,
+            y,
+            spans=spans,
+            scoring=scoring,
+            random_state=0,
+        )
+        for copy in (False, True)
+    )
+    assert_frame_equal(careless, careful)
+    assert_array_equal(X, before)

@@ -62,7 +62,7 @@ def check_rows(spans: Any, **tables: Any) -> None:
     indexes: dict[str, pd.Index] = {}
     for name, table in tables.items():
         is_labelled = isinstance(table, pd.Series | pd.DataFrame) and not _is_fresh(table.index)
-        if is_labelled and not any(map(table.index.equals, indexes.values())):
+        if is_labelled and not any(_is_plainly_same(table.index, i) for i in indexes.values()):
             indexes[name] = table.index
     lengths = {len(rows) for rows in (*indexes.values(), spans) if rows is not None}
     if len(indexes) + (spans is not None) < 2 or len(lengths) > 1:
@@ -76,6 +76,11 @@ def check_rows(spans: Any, **tables: Any) -> None:
         for rows in inputs:
             is_dated_as_features = any(_same_times(rows, other) for other in features)
             _compare(rows, starts, is_dated_as_features)
+
+
+def _is_plainly_same(index: pd.Index, other: pd.Index) -> bool:
+    is_alike = index.nlevels == other.nlevels == 1 and index.dtype == other.dtype
+    return index.is_(other) or (is_alike and index.equals(other))
 
 
 def _is_fresh(index: pd.Index) -> bool:

@@ -1,8 +1,9 @@
 """An estimator, its data and its folds: the set-up of every cross-validated call."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 from sklearn.model_selection import check_cv
@@ -35,6 +36,12 @@ class Problem:
     sample: Sample
     classes: Array | None
 
+    @classmethod
+    def pose(cls, estimator: Any, sample: Sample) -> Self:
+        fitter = Fitter(estimator, weighted=sample.weights is not None, params=sample.params)
+        classes = read_classes(sample.y, None)[0] if fitter.is_classifier else None
+        return cls(estimator, fitter, sample, classes)
+
     def training_rows(self, fold: Fold, columns: Ints | None = None) -> Sample:
         return self.sample.take(fold.train, columns, spans=self.fitter.takes_spans)
 
@@ -59,10 +66,8 @@ class Experiment:
     def __init__(
         self, estimator: Any, sample: Sample, cv: Any, n_jobs: int | None, verbose: int
     ) -> None:
-        fitter = Fitter(estimator, weighted=sample.weights is not None, params=sample.params)
-        self.sample = sample
-        self.classes = read_classes(sample.y, None)[0] if fitter.is_classifier else None
-        self.problem = Problem(estimator, fitter, sample, self.classes)
+        self.problem = Problem.pose(estimator, sample)
+        self.sample, self.classes = sample, self.problem.classes
         if cv is None or is_integer(cv):
             cv = PurgedKFold() if cv is None else PurgedKFold(cv)
         if isinstance(cv, str | bytes):
@@ -79,6 +84,12 @@ class Experiment:
         if not self.n_folds:
             raise ValueError("cv gives no folds.")
         self._n_jobs, self._verbose = n_jobs, verbose
+
+    def with_estimator(self, estimator: Any) -> Self:
+        """The same rows and folds, for another estimator of the same kind."""
+        other = copy.copy(self)
+        other.problem = Problem.pose(estimator, self.sample)
+        return other
 
     def scorer(self, scoring: Any, for_classes: str) -> Scorer:
         """`for_classes` is a classifier's default. A regressor's is R²."""

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spanlearn._trees import outputs_alone
 from spanlearn._docstrings import documented
+from spanlearn._trees import outputs_alone
 from spanlearn._types import Floats, Ints
 from spanlearn.evaluation.forecasts import Answer
 from spanlearn.evaluation.runner import Experiment, Problem

@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from spanlearn._types import Array
-from spanlearn.ensemble.forest import SequentialForestClassifier, SequentialForestRegressor
+from spanlearn.ensemble.purged import PurgedForestClassifier, PurgedForestRegressor
 
 # Whole numbers with more distinct values than this are counts or ticks, not classes.
 _MOST_CLASSES = 20
+# Trees on one feature differ by their bags alone, so fewer of them give the same forecast.
+TREES_FOR_ONE_FEATURE = 20
 
 
 def default_forest(y: Array, seed: int) -> Any:
-    forest = SequentialForestClassifier if _holds_classes(y) else SequentialForestRegressor
-    return forest(
-        max_features="sqrt", min_samples_leaf=5, min_weight_fraction_leaf=0.01, random_state=seed
-    )
+    forest = PurgedForestClassifier if _holds_classes(y) else PurgedForestRegressor
+    return forest(random_state=seed % 2**31)
 
 
 def _holds_classes(y: Array) -> bool:

@@ -1,10 +1,10 @@
 """Everything that a study takes from one fit of one fold."""
 
-import contextlib
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from spanlearn._inputs.rows import as_floats
 from spanlearn._trees import native_trees
@@ -47,6 +47,7 @@ class ExamineFold:
     shuffle: ShuffleFold
     # The training rows that give the model's mean output.
     reference: Ints
+    features: pd.Index
 
     def __call__(self, problem: Problem) -> tuple[FoldFindings, FoldImportance]:
         fold, scorer = self.shuffle.fold, self.shuffle.shuffles.scorer
@@ -55,16 +56,13 @@ class ExamineFold:
         answer, test = shuffled.intact, shuffled.test
         baseline = self._baseline(problem, test)
         loss_name = _loss_name(answer)
-        decreases = None
-        with contextlib.suppress(AttributeError):
-            decreases = read_decreases(model)
         findings = FoldFindings(
             score=shuffled.score,
             baseline_score=scorer.lenient().on(test)(baseline),
             forecast=ForecastFold(fold, self.reference).forecast(problem, model, answer.output),
             loss_gains=_losses(baseline, test.y, loss_name) - _losses(answer, test.y, loss_name),
             loss_name=loss_name,
-            decreases=decreases,
+            decreases=self._decreases(model),
             explanation=self._explain(problem, model),
         )
         return findings, shuffled.drops
@@ -75,6 +73,14 @@ class ExamineFold:
         weights = None if sample.weights is None else sample.weights[train]
         mean = np.average(perfect_output(sample.y[train], problem.classes), 0, weights)
         return Answer.known(np.tile(mean, (len(test.y), 1)), test.X, problem.classes)
+
+    def _decreases(self, model: Any) -> Decreases | None:
+        """None unless the model has trees, which saw X's own columns and not a transformer's."""
+        try:
+            decreases = read_decreases(model, self.features)
+        except AttributeError:
+            return None
+        return decreases if decreases.names.equals(self.features) else None
 
     def _explain(self, problem: Problem, model: Any) -> Explanation | None:
         trees, rows = native_trees(model), self.shuffle.fold.test

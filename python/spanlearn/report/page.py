@@ -22,7 +22,7 @@ _STYLE = """
 .spanlearn .verdict { padding: .5em 1em; border-left: 4px solid #d55e00; background: #d55e0018; }
 .spanlearn .verdict.good { border-color: #009e73; background: #009e7318; }
 .spanlearn .pair { display: flex; flex-wrap: wrap; column-gap: 3em; }
-.spanlearn .pair > section { flex: 1 1 420px; min-width: 0; }
+.spanlearn .pair > section { flex: 1 1 min-content; min-width: min(440px, 100%); }
 .spanlearn section { overflow-x: auto; }
 .spanlearn table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 .spanlearn th, .spanlearn td { padding: .2em .6em; border-bottom: 1px solid #8883; }
@@ -127,11 +127,10 @@ def _features(study: Any) -> str:
     importance, headings, columns = study.importance.iloc[rows], "<th>Feature</th>", []
     for measure in importance.columns.unique(0):
         table, meaning, origin = importance[measure], _MEANINGS[measure], 0.0
-        if measure == "SFI" and "baseline" in study.scores.index:
-            if study.gain_alone is None:
-                origin = study.scores.loc["baseline", "mean"]
-            else:
-                table, meaning = study.gain_alone.iloc[rows], "gain over the baseline, alone"
+        if measure == "SFI" and words.has_gain_alone(study):
+            table, meaning = study.gain_alone.iloc[rows], "gain over the baseline, alone"
+        elif measure == "SFI":
+            origin = study.scores["mean"].get("baseline", 0.0)
         headings += f'<th colspan="2">{measure}<small>{meaning}</small></th>'
         columns += [charts.bars(table, origin), words.figures(table)]
         if "p_adjusted" in importance[measure]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from spanlearn._docstrings import documented
@@ -17,11 +18,11 @@ from spanlearn.evidence.results import MeanTest
 from spanlearn.evidence.skill import Skill
 from spanlearn.importance.clusters import read_groups, read_table
 from spanlearn.importance.mda import Shuffles
-from spanlearn.importance.mdi import Decreases, summarise_decreases
+from spanlearn.importance.mdi import summarise_decreases
 from spanlearn.importance.sfi import measure_alone
 from spanlearn.importance.summary import FoldImportance, Importance, agreement, summarise
 from spanlearn.report import details
-from spanlearn.report.default import default_forest
+from spanlearn.report.default import TREES_FOR_ONE_FEATURE, default_forest
 from spanlearn.report.folds import ExamineFold, FoldFindings
 from spanlearn.report.result import Study, passing
 
@@ -54,8 +55,8 @@ def study(
     %(y)s
     %(spans)s
     estimator : estimator, Pipeline or search, optional
-        The default is a forest that needs no tuning. It classifies if y is text or at most 20
-        distinct whole numbers, and otherwise regresses.
+        The default is a `PurgedForestClassifier` if y is text or at most 20 distinct whole
+        numbers, and otherwise a `PurgedForestRegressor`. For SFI it has 20 trees.
     %(fold_weight)s
     %(cv)s
     %(scoring)s
@@ -88,7 +89,10 @@ def study(
     names, groups = read_groups(clusters, features)
     sample = Sample.read(X, y, sample_weight, spans, params)
     forest_seed, shuffle_seed, fold_seed = draw_seeds(random_state, 3).tolist()
-    estimator = default_forest(sample.y, forest_seed) if estimator is None else estimator
+    lone_estimator = estimator
+    if estimator is None:
+        estimator = default_forest(sample.y, forest_seed)
+        lone_estimator = clone(estimator).set_params(n_estimators=TREES_FOR_ONE_FEATURE)
     purged = Experiment(estimator, sample, cv, n_jobs, verbose)
     if purged.n_folds < 2:
         raise ValueError("A study needs two folds or more for its standard errors.")
@@ -96,17 +100,18 @@ def study(
     overlap = details.describe_overlap(outcomes)
 
     folds, mda = _examine(
-        purged, outcomes, Shuffles(scorer, groups, n_repeats), names, shuffle_seed
+        purged, outcomes, Shuffles(scorer, groups, n_repeats), names, features, shuffle_seed
     )
     n_mixed = getattr(purged.cv, "n_splits", None) or purged.n_folds
     mixed = KFold(max(n_mixed, 2), shuffle=True, random_state=fold_seed % 2**32)
     shuffled = fold_scores(Experiment(estimator, sample, mixed, n_jobs, verbose), scorer)
     if len(groups) > 1:
-        alone = measure_alone(purged, outcomes, scorer.lenient(), names, groups)
+        lone = purged.with_estimator(lone_estimator)
+        alone = measure_alone(lone, outcomes, scorer.lenient(), names, groups)
     else:
         alone = _whole_alone(purged, outcomes, folds, names)
     importance = {"MDA": mda, "SFI": alone.table()}
-    trees = [fold.decreases for fold in folds if _is_over(fold.decreases, features)]
+    trees = [fold.decreases for fold in folds if fold.decreases is not None]
     if trees:
         importance = {"MDI": summarise_decreases(trees, names, groups), **importance}
     table = pd.concat(importance, axis=1)
@@ -115,11 +120,16 @@ def study(
     test = skill.test()
     scores = np.array([fold.score for fold in folds])
     baseline = np.array([fold.baseline_score for fold in folds])
-    by_fold = np.column_stack([scores, shuffled, baseline, scores - baseline])
-    rows = pd.Index(["purged", "shuffled", "baseline", "gain"])
+    by_fold = {
+        "purged": scores,
+        "shuffled": shuffled,
+        "baseline": baseline,
+        "gain": scores - baseline,
+    }
+    summaries = (summarise(row[:, np.newaxis], pd.Index([name])) for name, row in by_fold.items())
     return Study(
         overlap=overlap,
-        scores=summarise(by_fold, rows).dropna(),
+        scores=pd.concat(summaries).dropna(),
         importance=table,
         scoring=scorer.name,
         n_folds=purged.n_folds,
@@ -143,11 +153,16 @@ def study(
 
 
 def _examine(
-    purged: Experiment, outcomes: Outcomes, shuffles: Shuffles, names: pd.Index, seed: int
+    purged: Experiment,
+    outcomes: Outcomes,
+    shuffles: Shuffles,
+    names: pd.Index,
+    features: pd.Index,
+    seed: int,
 ) -> tuple[list[FoldFindings], pd.DataFrame]:
     """Each fold's findings, and the table of MDA."""
     tasks = (
-        ExamineFold(shuffle, outcomes.reference_rows(shuffle.fold))
+        ExamineFold(shuffle, outcomes.reference_rows(shuffle.fold), features)
         for shuffle in shuffles.tasks(purged, outcomes, seed)
     )
     folds, importance = [], Importance(outcomes, names)
@@ -166,16 +181,6 @@ def _whole_alone(
         agreed = agreement(findings.forecast.centred, outcomes.fold_targets(fold))
         alone.add(FoldImportance(fold.test, np.array([findings.score]), agreed[np.newaxis]))
     return alone
-
-
-def _is_over(decreases: Decreases | None, features: pd.Index) -> bool:
-    """Whether the trees saw X's own columns, and not those of a transformer."""
-    if decreases is None:
-        return False
-    is_unnamed = isinstance(decreases.names, pd.RangeIndex)
-    return decreases.names.equals(features) or (
-        is_unnamed and len(decreases.names) == len(features)
-    )
 
 
 def _test_losses(outcomes: Outcomes, folds: list[FoldFindings]) -> MeanTest:

@@ -74,9 +74,19 @@ def ranking(study: Any) -> Ints:
     return np.argsort(-study.importance["MDA", "mean"].to_numpy(), kind="stable")
 
 
+def has_gain_alone(study: Any) -> bool:
+    return study.gain_alone is not None and "baseline" in study.scores.index
+
+
 def figures(table: pd.DataFrame) -> list[str]:
+    """Each mean with its error, to the decimals that give a typical error two digits."""
     pairs = table[["mean", "stderr"]].to_numpy()
-    return ["undefined" if np.isnan(mean) else f"{mean:.4f} ± {error:.4f}" for mean, error in pairs]
+    errors = pairs[np.isfinite(pairs[:, 1]) & (pairs[:, 1] > 0), 1]
+    decimals = int(np.clip(1 - np.floor(np.log10(np.median(errors))), 0, 8)) if len(errors) else 4
+    return [
+        "undefined" if np.isnan(mean) else f"{mean:z.{decimals}f} ± {error:.{decimals}f}"
+        for mean, error in pairs
+    ]
 
 
 def p_figures(p_values: pd.Series) -> list[str]:
@@ -88,7 +98,10 @@ def summary(study: Any) -> str:
     shown = study.importance.iloc[rows[:_PRINTED_FEATURES]]
     columns = {}
     for measure in shown.columns.unique(0):
-        columns[measure] = figures(shown[measure])
+        if measure == "SFI" and has_gain_alone(study):
+            columns["SFI less baseline"] = figures(study.gain_alone.iloc[rows[: len(shown)]])
+        else:
+            columns[measure] = figures(shown[measure])
         if "p_adjusted" in shown[measure]:
             columns[f"{measure} p"] = p_figures(shown[measure, "p_adjusted"])
     table = pd.DataFrame(columns, [str(name) for name in shown.index])

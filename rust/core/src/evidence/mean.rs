@@ -56,7 +56,7 @@ pub fn overlapping_means(
         let scale = largest.recip();
         let deviation = |label| weights[label] * (values[label] / 2.0 - pivot - offset) * scale;
         let products = sweep.products(deviation, control)?;
-        let variance = (-2.0 * products.apart).max(products.own) / apart;
+        let variance = (-2.0 * products.apart).max(products.own).abs() / apart;
         means.estimates.push(2.0 * (pivot + offset));
         means.stderrs.push(if apart > 0.0 {
             2.0 * variance.sqrt() * largest

@@ -1,3 +1,4 @@
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,7 +10,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import accuracy_score, log_loss, make_scorer
+from sklearn.metrics import accuracy_score, brier_score_loss, log_loss, make_scorer
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -167,3 +168,78 @@ def test_failures_are_raised_and_never_scored(data):
         sl.purged_cross_val_score(KNeighborsClassifier(), X, y, spans=spans, sample_weight=y + 1)
     with pytest.raises(ValueError, match="spans="):
         sl.purged_cross_val_score(LogisticRegression(), X, y)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_rows_that_stand_in_for_a_missing_class_count_for_nothing(weighted, data):
+    X, y, spans = data
+    y = y * (y.index >= 120)
+    weights = np.linspace(1, 2, len(y)) if weighted else None
+    options = {"spans": spans, "sample_weight": weights}
+    model = LogisticRegression()
+    chances = sl.purged_cross_val_predict(model, X, y, method="predict_proba", **options)
+    expected = brier_score_loss(
+        y[:120], chances[:120, 1], sample_weight=weights[:120] if weighted else None
+    )
+    found = sl.purged_cross_val_score(model, X, y, scoring="neg_brier_score", **options)
+    assert -found[0] == pytest.approx(expected)
+
+
+def test_a_function_is_called_whatever_its_name(data):
+    X, y, spans = data
+
+    def neg_log_loss(model, X, y):
+        return 7
+
+    found = sl.purged_cross_val_score(LogisticRegression(), X, y, spans=spans, scoring=neg_log_loss)
+    assert found.tolist() == [7] * 5
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc_ovr", "roc_auc_ovo_weighted"])
+def test_an_auc_of_many_classes_names_the_fold_that_lacks_one(scoring, data):
+    X, y, spans = data
+    options = {"spans": spans, "scoring": scoring}
+    assert (
+        sl.purged_cross_val_score(
+            LogisticRegression(), X, y.mask(y.index % 9 == 0, 2), **options
+        ).min()
+        > 0.6
+    )
+    with pytest.raises(ValueError, match="may lack a class"):
+        sl.purged_cross_val_score(LogisticRegression(), X, y.mask(y.index < 20, 2), **options)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_the_multiprocessing_backend_serves(data):
+    X, y, spans = data
+    expected = sl.purged_cross_val_score(LogisticRegression(), X, y, spans=spans)
+    with joblib.parallel_config(backend="multiprocessing"):
+        found = sl.purged_cross_val_score(LogisticRegression(), X, y, spans=spans, n_jobs=2)
+    assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        sl.purged_cross_val_score,
+        sl.purged_cross_val_predict,
+        sl.skill_test,
+        sl.mean_decrease_accuracy,
+        sl.single_feature_importance,
+        lambda model, X, y, **options: sl.study(X, y, estimator=model, **options),
+    ],
+)
+def test_params_are_cut_by_fold(call, data, any_routing):
+    X, y, spans = data
+    seen = []
+
+    class Recorded(LogisticRegression):
+        def fit(self, X, y, rows=None, note=None):
+            seen.append(list(rows) == X.index.tolist() and note == [1, 2])
+            return super().fit(X, y)
+
+    call(Recorded(), X, y, spans=spans, params={"rows": list(range(len(y))), "note": [1, 2]})
+    assert len(seen) >= 5
+    assert all(seen)
+    with pytest.raises(ValueError, match="by itself"):
+        call(Recorded(), X, y, spans=spans, params={"sample_weight": y})
