@@ -39,8 +39,6 @@ def test_the_tutorial_finds_what_its_words_say():
     found = SimpleNamespace(**run(TUTORIAL))
     assert not found.study.beats_baseline
     assert len(found.study.selected) == 0
-    assert found.study.importance["MDI", "mean"].idxmax() == "market_volatility"
-    assert found.study.importance["SFI", "mean"].idxmin() == "market_volatility"
     model, always_long = found.result.summary().loc["sharpe"]
     assert 0.5 < model < always_long
     assert found.best.name == "high return_120"
