@@ -27,24 +27,26 @@ def read_times(values: Any, name: str) -> pd.Index:
         raise TypeError(f"{name} must be one column of integers or timestamps.")
     if len(values) > MAX_LABELS:
         raise ValueError(f"{name} may have at most {MAX_LABELS:,} rows. Split the data.")
-    index = (
-        values
-        if isinstance(values, pd.Index)
-        else pd.Index(values, copy=False, tupleize_cols=False)
-    )
+    index = values if isinstance(values, pd.Index) else _as_index(values)
     if isinstance(index, pd.MultiIndex):
         raise TypeError(f"{name} has several levels. Pass the times alone.")
     if isinstance(index, pd.CategoricalIndex):
         index = pd.Index(np.asarray(index))
     if index.hasnans:
         refuse_rows(index.isna(), f"{name} is missing", "Drop those rows, or fill them in.")
-    if index.dtype == object:
+    if index.dtype == object and index.inferred_type != "string":
         index = index.infer_objects()
     if isinstance(index, pd.PeriodIndex):
         return index.to_timestamp()
     if index.dtype.kind in "iuf" or index.empty:
         return _read_integers(index, name)
     return index if isinstance(index, pd.DatetimeIndex) else _read_timestamps(index, name)
+
+
+def _as_index(values: Any) -> pd.Index:
+    # pandas would copy text into a string type of its own, and back again to parse it.
+    is_text = isinstance(values, list | np.ndarray) and len(values) and isinstance(values[0], str)
+    return pd.Index(values, dtype=object if is_text else None, copy=False, tupleize_cols=False)
 
 
 def _read_integers(index: pd.Index, name: str) -> pd.Index:

@@ -215,16 +215,21 @@ def _checksum(fields: State) -> int:
 def between_bars(
     first: Ints, last: Ints, bars: pd.Index, codes: Codes, assets: pd.Index | None
 ) -> Spans:
-    """Spans from positions that are known to be sound. They tell apart bars of equal time."""
-    spans, times = object.__new__(Spans), ticks(bars)
-    are_positions = isinstance(bars, pd.RangeIndex) and (bars.start, bars.step) == (0, 1)
+    """Spans from sound positions, one for each event in order. They tell apart tied bars."""
+    spans, times = object.__new__(Spans), ticks(bars).copy()
+    if isinstance(bars, pd.RangeIndex) and (bars.start, bars.step) == (0, 1):
+        start, end = first, last
+    elif assets is None and first[-1] - first[0] == len(first) - 1:
+        start, end = times[first[0] : first[-1] + 1], times.take(last)
+    else:
+        start, end = times.take(first), times.take(last)
     spans.arrays = SpanArrays(
-        start=first if are_positions else times.take(first),
-        end=last if are_positions else times.take(last),
+        start=start,
+        end=end,
         clock=clock_of(bars),
         first=first,
         last=last,
-        bars=times.copy(),
+        bars=times,
         bar_clock=clock_of(bars),
         codes=None if assets is None else codes,
         assets=None if assets is None else assets.to_numpy(copy=True),

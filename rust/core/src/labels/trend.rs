@@ -81,7 +81,7 @@ pub fn trend_scanning(
 /// The step from each cell to the next, in log price or in price, and then a block of zeros.
 #[inline(always)]
 fn steps(prices: &Prices) -> Result<Vec<f64>> {
-    let pairs = prices.close.iter().zip(prices.close.iter().skip(1));
+    let pairs = prices.close.iter().zip(prices.close.get(1..).unwrap_or_default());
     let mut steps = memory::with_capacity(prices.close.len() + LANES)?;
     if prices.returns == Returns::Difference {
         steps.extend(pairs.map(|(from, to)| to - from));
@@ -144,6 +144,8 @@ fn t_values<S: Simd>(
 
 /// The t-value of the largest size, for each of the events whose steps begin at `steps[..LANES]`.
 #[inline(always)]
+// An inclusive range makes a slower loop.
+#[allow(clippy::range_plus_one)]
 fn best_fits<S: Simd>(
     simd: S,
     steps: &[f64],
@@ -154,13 +156,14 @@ fn best_fits<S: Simd>(
     let (mut residual, mut slope, mut best, mut best_slope) = (zeros, zeros, zeros, zeros);
     // Flat prices then give 0 / tiny, not 0 / 0.
     let mut squares = [f64x8::splat(simd, f64::MIN_POSITIVE); VECTORS];
-    for (earlier, (factors, steps)) in factors.iter().zip(steps.windows(LANES)).enumerate() {
+    for horizon in 1..factors.len() + 1 {
+        let (factors, steps) = (&factors[horizon - 1], &steps[horizon - 1..][..LANES]);
         for v in 0..VECTORS {
             let error = f64x8::from_slice(simd, &steps[8 * v..][..8]) - slope[v] + residual[v];
             residual[v] = error * factors.residual;
             slope[v] += error * factors.slope;
             squares[v] += error * residual[v];
-            if earlier + 1 >= shortest {
+            if horizon >= shortest {
                 // A perfect line is known only to the rounding of its slope, so t stays finite.
                 let signal = slope[v] * slope[v];
                 let noise = squares[v] + signal * (f64::EPSILON * f64::EPSILON);
