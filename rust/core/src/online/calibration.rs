@@ -3,7 +3,12 @@
 //! With no intercepts, the likeliest class is always the one with the best score. The fit sees
 //! each row's scores before the row is learned, so they are out of sample.
 
+use std::f64::consts::{LN_2, LOG2_E};
+
+use fearless_simd::{f64x8, prelude::*, u64x8};
+
 use super::record::CalibrationRecord;
+use super::rule::Example;
 use crate::error::Result;
 use crate::state::check_fit;
 
@@ -34,35 +39,64 @@ impl Calibration {
         self.slope * self.inverse_spread
     }
 
-    /// A single score is that of class 1 against class 0.
+    /// Takes in rows of two classes, whose one score is that of class 1 against class 0.
     #[inline(always)]
-    pub fn observe(&mut self, scores: &[f64], class: usize, weight: f64) {
-        let standard = |score: f64| (score * self.inverse_spread).clamp(-CLIP, CLIP);
-        let (mut total, mut first, mut second) = (0.0, 0.0, 0.0);
-        let observed;
-        if let [score] = *scores {
-            let z = standard(score);
-            let odds = (-self.slope * z.abs()).exp();
+    pub fn observe_two<S: Simd>(&mut self, simd: S, mut examples: &[Example]) {
+        while !examples.is_empty() {
+            // The slope is the same for all of these rows, so they go side by side.
+            let until_step = (ROWS_PER_STEP - self.n_rows % ROWS_PER_STEP) as usize;
+            let rows;
+            (rows, examples) = examples.split_at(until_step.min(examples.len()).min(8));
+            let margin = |lane: usize| rows.get(lane).map_or(0.0, |row| row.score * row.sign);
+            let z = (f64x8::from_fn(simd, margin) * self.inverse_spread).max(-CLIP).min(CLIP);
             // Measured from the likelier class, so that the exponential cannot overflow.
-            (total, first, second) = (1.0 + odds, -odds * z.abs(), odds * z * z);
-            observed = z * class as f64 - z.max(0.0);
-            self.squares += score * score;
-        } else {
-            let best = standard(scores.iter().copied().fold(f64::MIN, f64::max));
-            for &score in scores {
-                let z = standard(score) - best;
-                let odds = (self.slope * z).exp();
-                (total, first, second) = (total + odds, first + odds * z, second + odds * z * z);
+            let odds = exp_of_negative(z.abs() * -self.slope);
+            let chance = odds / (odds + 1.0);
+            let errors = (z.min(0.0) + chance * z.abs()).to_array();
+            let variances = ((chance - chance * chance) * z * z).to_array();
+            let mut updated = *self;
+            for (lane, row) in rows.iter().enumerate() {
+                updated.add(row.weight, errors[lane], variances[lane], row.score * row.score);
             }
-            observed = standard(scores[class]) - best;
-            self.squares += scores.iter().map(|s| s * s).sum::<f64>() / scores.len() as f64;
+            *self = updated;
+            self.count(rows.len());
         }
-        let inverse = 1.0 / total;
-        let expected = first * inverse;
-        self.gradient += weight * (observed - expected);
-        self.curvature += weight * (second * inverse - expected * expected);
+    }
+
+    /// Takes in a row with a score for each class.
+    #[inline(always)]
+    pub fn observe_many(&mut self, scores: &[f64], class: usize, weight: f64) {
+        let best = self.standard(scores.iter().copied().fold(f64::MIN, f64::max));
+        let (mut total, mut first, mut second) = (0.0, 0.0, 0.0);
+        for &score in scores {
+            let z = self.standard(score) - best;
+            let odds = (self.slope * z).exp();
+            (total, first, second) = (total + odds, first + odds * z, second + odds * z * z);
+        }
+        let expected = first / total;
+        let error = self.standard(scores[class]) - best - expected;
+        let square = scores.iter().map(|s| s * s).sum::<f64>() / scores.len() as f64;
+        self.add(weight, error, second / total - expected * expected, square);
+        self.count(1);
+    }
+
+    #[inline(always)]
+    fn standard(&self, score: f64) -> f64 {
+        (score * self.inverse_spread).clamp(-CLIP, CLIP)
+    }
+
+    /// `error` is the true class's standard score less its expectation under the softmax.
+    #[inline(always)]
+    fn add(&mut self, weight: f64, error: f64, variance: f64, square: f64) {
+        self.gradient += weight * error;
+        self.curvature += weight * variance;
+        self.squares += square;
         self.weight += weight;
-        self.n_rows = self.n_rows.wrapping_add(1);
+    }
+
+    #[inline(always)]
+    fn count(&mut self, n_rows: usize) {
+        self.n_rows = self.n_rows.wrapping_add(n_rows as u64);
         if self.n_rows.is_multiple_of(ROWS_PER_STEP) {
             self.step();
         }
@@ -118,5 +152,36 @@ impl Calibration {
             squares,
             weight,
         })
+    }
+}
+
+/// eˣ for x ≤ 0, to 13 digits. The library's `exp` takes no vectors.
+#[inline(always)]
+fn exp_of_negative<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    /// Adding this rounds a float to an integer, which it leaves in the lowest bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let x = x.max(-700.0);
+    let rounded = x * LOG2_E + ROUNDER;
+    let rest = x - (rounded - ROUNDER) * LN_2;
+    let power_of_two: f64x8<S> = ((rounded.bitcast::<u64x8<S>>() + 1023) << 52).bitcast();
+    let mut series = f64x8::splat(x.simd, 1.0);
+    for order in (1..12).rev() {
+        series = (rest * (1.0 / f64::from(order))).mul_add(series, 1.0);
+    }
+    power_of_two * series
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+
+    #[test]
+    fn the_exponential_equals_the_librarys() {
+        for x in (0..70_000).map(|step| -0.01 * f64::from(step)) {
+            let found = dispatch!(Level::new(), simd => exp_of_negative(f64x8::splat(simd, x))[0]);
+            assert!((found / x.exp() - 1.0).abs() < 1e-13);
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::{Add, Mul, Sub};
 
 use fearless_simd::{f64x4, prelude::*};
 
-use super::quad::Quad;
+use super::lanes::Quad;
 use super::record::DiagonalRecord;
 use super::rule::{Example, LEAST_VARIANCE, Rule};
 use crate::error::Result;
@@ -60,9 +60,13 @@ fn line(shrink: f64, total: f64) -> (f64, f64) {
 }
 
 impl Diagonal {
-    pub fn new(n_quads: usize) -> Result<Self> {
+    pub fn new(size: usize) -> Result<Self> {
         let prior = Weights { mean: Quad::default(), variance: Quad([1.0; 4]) };
-        Ok(Self { weights: filled(prior, n_quads)?, forgotten: 0.0, caught_up: Vec::new() })
+        Ok(Self {
+            weights: filled(prior, size.div_ceil(4))?,
+            forgotten: 0.0,
+            caught_up: Vec::new(),
+        })
     }
 
     pub fn try_clone(&self) -> Result<Self> {
@@ -82,7 +86,7 @@ impl Diagonal {
         row: &[Quad],
         example: &mut Example,
     ) {
-        self.forget(rule, 0..4 * row.len());
+        self.forget(rule, 0..4 * self.weights.len());
         let zero = f64x4::splat(simd, 0.0);
         let (mut score, mut total) = (zero, zero);
         for (Weights { mean, variance }, x) in self.weights.iter().zip(row) {
@@ -170,7 +174,7 @@ impl Diagonal {
         check_fit(mean.iter().chain(&variance).chain([&forgotten]).all(|x| x.is_finite()))?;
         check_fit(variance.iter().all(|&variance| variance > 0.0))?;
         check_fit(caught_up.iter().all(|since| (0.0..=forgotten).contains(since)))?;
-        let mut weights = Self::new(size.div_ceil(4))?.weights;
+        let mut weights = Self::new(size)?.weights;
         for j in 0..size {
             weights[j / 4].mean.0[j % 4] = mean[j];
             weights[j / 4].variance.0[j % 4] = variance[j];

@@ -6,9 +6,9 @@ use fearless_simd::prelude::*;
 
 use super::diagonal::SparseRow;
 use super::full::Panel;
+use super::lanes::{Octet, flat_mut, quads};
 use super::layout::Layout;
 use super::model::{CELLS_PER_CHECK, Learner, Model};
-use super::quad::{Quad, flat_mut};
 use super::rows::{Batch, Rows, SparseRows};
 use super::rule::{Example, Rule};
 use crate::control::Control;
@@ -17,7 +17,7 @@ use crate::memory::{filled, with_capacity};
 
 /// Rows are scaled, learned and tallied a block at a time, so that only learning is serial.
 const ROWS_PER_BLOCK: usize = 64;
-const QUADS_PER_BLOCK: usize = 512;
+const OCTETS_PER_BLOCK: usize = 256;
 
 /// The rows, if they are to be learned by their non-zeros alone.
 fn sparse_path<'a>(model: &Model, rows: Rows<'a>) -> Option<SparseRows<'a>> {
@@ -42,7 +42,7 @@ pub(super) struct Feeder<'a, 'b> {
     /// The block's rows that carry weight.
     chosen: Vec<usize>,
     /// Those rows once they are scaled: in full, or else their non-zeros end to end.
-    dense: Vec<Quad>,
+    dense: Vec<Octet>,
     values: Vec<f64>,
     panels: Vec<Panel>,
     /// Learners by rows of the block.
@@ -63,7 +63,7 @@ impl<'a, 'b> Feeder<'a, 'b> {
         ensure!(
             batch.classes.len() == n_rows
                 && batch.weights.is_none_or(|weights| weights.len() == n_rows)
-                && batch.classes.iter().max().is_none_or(|&k| (k as usize) < layout.n_classes),
+                && (batch.classes.iter().copied().fold(0, u32::max) as usize) < layout.n_classes,
             "Every row needs a known class and a weight."
         );
         for learner in &mut model.learners {
@@ -74,9 +74,9 @@ impl<'a, 'b> Feeder<'a, 'b> {
             }
         }
         let sparse = sparse_path(model, batch.rows);
-        let n_quads = if sparse.is_some() { 0 } else { layout.n_quads() };
+        let n_octets = if sparse.is_some() { 0 } else { layout.n_octets() };
         let block_size =
-            (QUADS_PER_BLOCK / n_quads.max(1)).max(16).min(n_rows).clamp(1, ROWS_PER_BLOCK);
+            (OCTETS_PER_BLOCK / n_octets.max(1)).max(16).min(n_rows).clamp(1, ROWS_PER_BLOCK);
         let block_size = block_size.min(CELLS_PER_CHECK / cells_per_row(model, batch.rows)).max(1);
         let most_values = sparse.and_then(|sparse| {
             (0..n_rows).map(|row| sparse.cells(row..n_rows.min(row + block_size)).len()).max()
@@ -90,9 +90,9 @@ impl<'a, 'b> Feeder<'a, 'b> {
             rows_per_check: (CELLS_PER_CHECK / cells_per_row(model, batch.rows)).max(1),
             unchecked: 0,
             chosen: with_capacity(block_size)?,
-            dense: filled(Quad::default(), block_size * n_quads)?,
+            dense: filled(Octet::default(), block_size * n_octets)?,
             values: with_capacity(most_values.unwrap_or(0))?,
-            panels: filled(Panel::default(), if layout.full { n_quads } else { 0 })?,
+            panels: filled(Panel::default(), if layout.full { n_octets } else { 0 })?,
             examples: filled(Example::default(), block_size * layout.n_learners())?,
             scores: filled(0.0, layout.n_learners())?,
         })
@@ -112,7 +112,7 @@ impl<'a, 'b> Feeder<'a, 'b> {
                 None => self.scale_dense(simd, model),
             }
             self.update(simd, model);
-            self.tally(model);
+            self.tally(simd, model);
         }
         Ok(())
     }
@@ -130,18 +130,18 @@ impl<'a, 'b> Feeder<'a, 'b> {
 
     #[inline(always)]
     fn scale_dense<S: Simd>(&mut self, simd: S, model: &mut Model) {
-        let (Layout { n_features, intercept, .. }, n_quads) =
-            (model.layout, model.layout.n_quads());
-        let dense = &mut self.dense[..self.chosen.len() * n_quads];
-        for (quads, &row) in dense.chunks_exact_mut(n_quads).zip(&self.chosen) {
+        let (Layout { n_features, intercept, .. }, n_octets) =
+            (model.layout, model.layout.n_octets());
+        let dense = &mut self.dense[..self.chosen.len() * n_octets];
+        for (octets, &row) in dense.chunks_exact_mut(n_octets).zip(&self.chosen) {
             // The intercept's place is zero for now, so that scaling passes it by.
-            quads[n_quads - 1] = Quad::default();
-            self.batch.rows.read(row, &mut flat_mut(quads)[..n_features]);
+            octets[n_octets - 1] = Octet::default();
+            self.batch.rows.read(row, &mut flat_mut(octets)[..n_features]);
         }
-        for quads in dense.chunks_exact_mut(n_quads) {
-            model.scaler.observe(simd, quads);
+        for octets in dense.chunks_exact_mut(n_octets) {
+            model.scaler.observe(simd, octets);
             if intercept {
-                flat_mut(quads)[n_features] = 1.0;
+                flat_mut(octets)[n_features] = 1.0;
             }
         }
     }
@@ -170,7 +170,16 @@ impl<'a, 'b> Feeder<'a, 'b> {
             }
             match (learner, self.sparse) {
                 (Learner::Full(full), _) => {
-                    full.learn(simd, self.rule, &self.dense, examples, &mut self.panels);
+                    // Forgetting comes between any two rows.
+                    let inflation = self.rule.inflation();
+                    let at_once = if inflation.is_some() { 1 } else { self.block_size };
+                    let rows = self.dense.chunks(at_once * layout.n_octets());
+                    for (examples, rows) in examples.chunks_mut(at_once).zip(rows) {
+                        if let Some(factor) = inflation {
+                            full.inflate(simd, factor, &mut self.panels);
+                        }
+                        full.learn(simd, self.rule, rows, examples, &mut self.panels);
+                    }
                 }
                 (Learner::Diagonal(diagonal), Some(sparse)) => {
                     let intercept = layout.intercept.then_some(layout.n_features);
@@ -184,9 +193,9 @@ impl<'a, 'b> Feeder<'a, 'b> {
                     }
                 }
                 (Learner::Diagonal(diagonal), None) => {
-                    let rows = self.dense.chunks_exact(layout.n_quads());
+                    let rows = self.dense.chunks_exact(layout.n_octets());
                     for (example, row) in examples.iter_mut().zip(rows) {
-                        diagonal.learn_dense(simd, self.rule, row, example);
+                        diagonal.learn_dense(simd, self.rule, quads(row), example);
                     }
                 }
             }
@@ -194,7 +203,14 @@ impl<'a, 'b> Feeder<'a, 'b> {
     }
 
     #[inline(always)]
-    fn tally(&mut self, model: &mut Model) {
+    fn tally<S: Simd>(&mut self, simd: S, model: &mut Model) {
+        if model.learners.len() == 1 {
+            let examples = &self.examples[..self.chosen.len()];
+            for example in examples {
+                model.count(example.updated, (example.score > 0.0) != (example.sign > 0.0));
+            }
+            return model.calibration.observe_two(simd, examples);
+        }
         for (index, &row) in self.chosen.iter().enumerate() {
             let (mut updated, mut best) = (false, 0);
             for learner in 0..self.scores.len() {
@@ -203,12 +219,9 @@ impl<'a, 'b> Feeder<'a, 'b> {
                 updated |= example.updated;
                 best = if example.score > self.scores[best] { learner } else { best };
             }
-            let predicted =
-                if let [score] = self.scores[..] { usize::from(score > 0.0) } else { best };
             let class = self.batch.classes[row] as usize;
-            model.n_updates = model.n_updates.wrapping_add(updated.into());
-            model.n_mistakes = model.n_mistakes.wrapping_add((predicted != class).into());
-            model.calibration.observe(&self.scores, class, self.batch.weight(row));
+            model.count(updated, best != class);
+            model.calibration.observe_many(&self.scores, class, self.batch.weight(row));
         }
     }
 }

@@ -24,8 +24,8 @@ impl Layout {
         self.n_features.saturating_add(self.intercept.into())
     }
 
-    pub(super) fn n_quads(&self) -> usize {
-        self.n_weights().div_ceil(4)
+    pub(super) fn n_octets(&self) -> usize {
+        self.n_weights().div_ceil(8)
     }
 
     pub(super) fn cells(&self) -> usize {

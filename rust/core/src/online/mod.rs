@@ -4,9 +4,10 @@ mod calibration;
 mod diagonal;
 mod feeder;
 mod full;
+mod lanes;
 mod layout;
 mod model;
-mod quad;
+
 mod record;
 mod rows;
 mod rule;

@@ -6,8 +6,8 @@ use ndarray::Array2;
 use super::calibration::Calibration;
 use super::diagonal::Diagonal;
 use super::full::Full;
+use super::lanes::{Octet, Quad, flat, flat_mut, quads};
 use super::layout::Layout;
-use super::quad::{Quad, flat, flat_mut};
 use super::rows::{Rows, SparseRows};
 use super::scaling::{Scaler, Scaling};
 use crate::control::Control;
@@ -24,9 +24,9 @@ pub(super) enum Learner {
 impl Learner {
     fn new(layout: Layout) -> Result<Self> {
         if layout.full {
-            Full::new(layout.n_quads()).map(Self::Full)
+            Full::new(layout.n_weights()).map(Self::Full)
         } else {
-            Diagonal::new(layout.n_quads()).map(Self::Diagonal)
+            Diagonal::new(layout.n_weights()).map(Self::Diagonal)
         }
     }
 
@@ -46,9 +46,10 @@ impl Learner {
     }
 
     #[inline(always)]
-    fn score<S: Simd>(&self, simd: S, row: &[Quad]) -> f64 {
+    fn score<S: Simd>(&self, simd: S, row: &[Octet]) -> f64 {
+        let row = quads(row);
         match self {
-            Self::Full(full) => dot(simd, full.mean.iter(), row),
+            Self::Full(full) => dot(simd, quads(&full.mean).iter(), row),
             Self::Diagonal(diagonal) => dot(simd, diagonal.weights.iter().map(|w| &w.mean), row),
         }
     }
@@ -96,6 +97,12 @@ impl Model {
     pub fn try_clone(&self) -> Result<Self> {
         let learners = try_collected(self.learners.iter().map(Learner::try_clone))?;
         Ok(Self { scaler: self.scaler.try_clone()?, learners, ..*self })
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&mut self, updated: bool, mistaken: bool) {
+        self.n_updates = self.n_updates.wrapping_add(updated.into());
+        self.n_mistakes = self.n_mistakes.wrapping_add(mistaken.into());
     }
 
     /// The factor that turns scores into logits.
@@ -151,9 +158,9 @@ impl Model {
     }
 
     /// Room for one dense row. Sparse rows must not pay for it.
-    pub(super) fn dense_buffer(&self, rows: Rows) -> Result<Vec<Quad>> {
-        let n_quads = if self.still_sparse(rows).is_some() { 0 } else { self.layout.n_quads() };
-        filled(Quad::default(), n_quads)
+    pub(super) fn dense_buffer(&self, rows: Rows) -> Result<Vec<Octet>> {
+        let n_octets = if self.still_sparse(rows).is_some() { 0 } else { self.layout.n_octets() };
+        filled(Octet::default(), n_octets)
     }
 
     /// Scores as many rows from `first` on as `scores` has room for.
@@ -163,7 +170,7 @@ impl Model {
         simd: S,
         rows: Rows,
         first: usize,
-        buffer: &mut [Quad],
+        buffer: &mut [Octet],
         scores: &mut [f64],
     ) {
         let Layout { n_features, intercept, .. } = self.layout;

@@ -3,48 +3,48 @@
 //! The deviation counts only moves: values that differ from the one before. If repeats counted,
 //! the deviation of a rare flag would shrink until every 1 was taken for a bad tick.
 
-use fearless_simd::{f64x4, prelude::*};
+use fearless_simd::{f64x8, prelude::*};
 
 use super::limits::{CLIP, FAR, FEW, LEAST_UNIT, MOST_MISFITS, TINY, WARM_UP};
 use crate::error::Result;
-use crate::online::quad::Quad;
+use crate::online::lanes::Octet;
 use crate::online::record::MomentsRecord;
 use crate::state::check_fit;
 
 /// A unit is this many deviations. On smaller units the first rows move the weights too far.
 const UNIT: f64 = 8.0;
 
-/// The state of four features.
+/// The state of eight features.
 #[derive(Clone, Copy, Default)]
 pub(in crate::online) struct Moments {
-    pub centre: Quad,
-    deviation: Quad,
-    previous: Quad,
-    n_rows: Quad,
-    n_moves: Quad,
-    n_misfits: Quad,
+    pub centre: Octet,
+    deviation: Octet,
+    previous: Octet,
+    n_rows: Octet,
+    n_moves: Octet,
+    n_misfits: Octet,
 }
 
 impl Moments {
     pub fn unseen() -> Self {
-        Self { deviation: Quad([1.0 / UNIT; 4]), ..Self::default() }
+        Self { deviation: Octet([1.0 / UNIT; 8]), ..Self::default() }
     }
 
     #[inline(always)]
-    pub fn units(&self) -> Quad {
-        Quad(self.deviation.0.map(|deviation| UNIT * deviation))
+    pub fn units(&self) -> Octet {
+        Octet(self.deviation.0.map(|deviation| UNIT * deviation))
     }
 
     /// Takes in a value of each feature, and returns them clipped, centred and scaled.
     #[inline(always)]
-    pub fn observe<S: Simd>(&mut self, simd: S, x: f64x4<S>) -> f64x4<S> {
-        let (zero, one) = (f64x4::splat(simd, 0.0), f64x4::splat(simd, 1.0));
+    pub fn observe<S: Simd>(&mut self, simd: S, x: f64x8<S>) -> f64x8<S> {
+        let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
         let (centre, deviation) = (self.centre.load(simd), self.deviation.load(simd));
         let (n_rows, n_moves) = (self.n_rows.load(simd), self.n_moves.load(simd));
         let (offset, stride) = (x - centre, (x - self.previous.load(simd)).abs());
 
         let is_warm = n_moves.simd_ge(f64::from(WARM_UP));
-        let limit = is_warm.select(deviation * CLIP, f64x4::splat(simd, f64::INFINITY));
+        let limit = is_warm.select(deviation * CLIP, f64x8::splat(simd, f64::INFINITY));
         let moved = (stride.simd_gt(0.0) & n_rows.simd_gt(0.0)) | offset.abs().simd_gt(limit);
         let is_far = offset.abs().simd_gt(limit * (FAR / CLIP));
         let is_tiny = stride.simd_lt(deviation * TINY)
@@ -73,7 +73,7 @@ impl Moments {
     /// Makes the latest value the first. The old deviation serves until the next move.
     #[cold]
     fn restart_misfits(&mut self) {
-        for lane in 0..4 {
+        for lane in 0..8 {
             if self.n_misfits.0[lane] >= f64::from(MOST_MISFITS) {
                 self.centre.0[lane] = self.previous.0[lane];
                 self.n_rows.0[lane] = 1.0;

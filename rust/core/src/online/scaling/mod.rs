@@ -9,7 +9,7 @@ mod uncentred;
 
 use fearless_simd::prelude::*;
 
-use super::quad::{Quad, flat, flat_mut, padded};
+use super::lanes::{Octet, flat, flat_mut, padded};
 use super::record::ScalerRecord;
 use crate::error::Result;
 use crate::memory::{collected, copied, filled, prefetch, try_collected};
@@ -29,7 +29,7 @@ pub(super) enum Scaler {
     None,
     /// Divides by the largest magnitude so far. A model of version 1 learned its weights on that
     /// scale, and so keeps it. `LEAST_UNIT` marks a feature that has only ever been zero.
-    Largest(Vec<Quad>),
+    Largest(Vec<Octet>),
     Uncentred(Vec<Size>),
     Centred(Vec<Moments>),
 }
@@ -39,7 +39,7 @@ impl Scaler {
         Ok(match scaling {
             Scaling::None => Self::None,
             Scaling::Uncentred => Self::Uncentred(filled(Size::default(), n_features)?),
-            Scaling::Centred => Self::Centred(filled(Moments::unseen(), n_features.div_ceil(4))?),
+            Scaling::Centred => Self::Centred(filled(Moments::unseen(), n_features.div_ceil(8))?),
         })
     }
 
@@ -58,7 +58,7 @@ impl Scaler {
 
     pub fn centre(&self, feature: usize) -> f64 {
         match self {
-            Self::Centred(moments) => moments[feature / 4].centre.0[feature % 4],
+            Self::Centred(moments) => moments[feature / 8].centre.0[feature % 8],
             _ => 0.0,
         }
     }
@@ -70,13 +70,13 @@ impl Scaler {
             Self::Largest(largest) if flat(largest)[feature] == LEAST_UNIT => 1.0,
             Self::Largest(largest) => flat(largest)[feature],
             Self::Uncentred(sizes) => sizes[feature].unit(),
-            Self::Centred(moments) => moments[feature / 4].units().0[feature % 4],
+            Self::Centred(moments) => moments[feature / 8].units().0[feature % 8],
         }
     }
 
     /// Scales a row that is to be scored.
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, simd: S, row: &mut [Quad]) {
+    pub fn apply<S: Simd>(&self, simd: S, row: &mut [Octet]) {
         match self {
             Self::None => {}
             Self::Largest(largest) => {
@@ -99,7 +99,7 @@ impl Scaler {
 
     /// Takes in a row that is to be learned, and scales it.
     #[inline(always)]
-    pub fn observe<S: Simd>(&mut self, simd: S, row: &mut [Quad]) {
+    pub fn observe<S: Simd>(&mut self, simd: S, row: &mut [Octet]) {
         match self {
             Self::None => {}
             Self::Largest(largest) => {
@@ -153,7 +153,7 @@ impl Scaler {
                 ScalerRecord::Uncentred(collected(sizes.iter().map(|size| size.to_record()))?)
             }
             Self::Centred(moments) => {
-                let records = (0..n_features).map(|j| moments[j / 4].to_record(j % 4));
+                let records = (0..n_features).map(|j| moments[j / 8].to_record(j % 8));
                 ScalerRecord::Centred(collected(records)?)
             }
         })
@@ -173,7 +173,7 @@ impl Scaler {
             }
             ScalerRecord::Centred(records) => {
                 check_fit(records.len() == n_features)?;
-                try_collected(records.chunks(4).map(Moments::from_records)).map(Self::Centred)
+                try_collected(records.chunks(8).map(Moments::from_records)).map(Self::Centred)
             }
         }
     }

@@ -1,0 +1,127 @@
+//! A unit upper triangular matrix U, laid out for sweeps by column.
+
+use fearless_simd::{f64x8, prelude::*};
+
+use crate::error::Result;
+use crate::memory::{copied, filled};
+use crate::online::lanes::Octet;
+
+/// Eight rows of each of four columns.
+type Tile = [Octet; 4];
+
+/// Strips of four columns, each in tiles from the top down to the diagonal.
+pub(super) struct Triangle {
+    tiles: Vec<Tile>,
+    n_strips: usize,
+}
+
+/// Scratch values for eight columns.
+#[derive(Clone, Copy, Default)]
+pub(in crate::online) struct Panel {
+    /// Uᵀx.
+    pub projected: Octet,
+    /// D Uᵀx.
+    pub weighted: Octet,
+    /// The multiple of the Σx gathered so far that each column of U gains.
+    pub pull: Octet,
+    /// Σx, gathered column by column.
+    pub direction: Octet,
+}
+
+/// The strips have 1, 1, 2, 2, 3, 3, ... tiles.
+#[inline(always)]
+fn tiles_before(strip: usize) -> usize {
+    (strip + 1) * (strip + 1) / 4
+}
+
+impl Triangle {
+    pub fn identity(size: usize) -> Result<Self> {
+        let n_strips = size.div_ceil(4);
+        let tiles = filled(Tile::default(), tiles_before(n_strips))?;
+        let mut triangle = Self { tiles, n_strips };
+        for column in 0..4 * n_strips {
+            triangle.set(column, column, 1.0);
+        }
+        Ok(triangle)
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self { tiles: copied(&self.tiles)?, ..*self })
+    }
+
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        self.tiles[tiles_before(column / 4) + row / 8][column % 4].0[row % 8]
+    }
+
+    pub fn set(&mut self, row: usize, column: usize, value: f64) {
+        self.tiles[tiles_before(column / 4) + row / 8][column % 4].0[row % 8] = value;
+    }
+
+    /// Each strip's tiles, from the left.
+    #[inline(always)]
+    pub fn strips(&mut self) -> impl Iterator<Item = &mut [Tile]> {
+        let mut rest = self.tiles.as_mut_slice();
+        (0..self.n_strips).map_while(move |strip| rest.split_off_mut(..=strip / 2))
+    }
+
+    /// Projects `row` on U, after updating U if asked. Both ways give the same bits.
+    #[inline(always)]
+    pub fn sweep<const UPDATE: bool, S: Simd>(
+        &mut self,
+        simd: S,
+        row: &[Octet],
+        panels: &mut [Panel],
+    ) {
+        let mut rest = self.tiles.as_mut_slice();
+        for index in 0..panels.len() {
+            let (above, tiles);
+            (above, (tiles, rest)) = (&mut panels[..=index], rest.split_at_mut(index + 1));
+            let left = sweep_strip::<UPDATE, S>(simd, tiles, 0, row, above);
+            let mut right = f64x8::splat(simd, 0.0);
+            if let Some(tiles) = rest.split_off_mut(..=index) {
+                right = sweep_strip::<UPDATE, S>(simd, tiles, 4, row, above);
+            }
+            panels[index].projected.set(add_neighbours(left, right));
+        }
+    }
+}
+
+/// The strip's columns start at `lane` of the last panel. Each of their projections is returned as
+/// the sum of two neighbouring lanes.
+#[inline(always)]
+fn sweep_strip<const UPDATE: bool, S: Simd>(
+    simd: S,
+    tiles: &mut [Tile],
+    lane: usize,
+    row: &[Octet],
+    panels: &mut [Panel],
+) -> f64x8<S> {
+    let own = &panels[panels.len() - 1];
+    let weighted: [f64; 4] = std::array::from_fn(|column| own.weighted.0[lane + column]);
+    let pull: [f64; 4] = std::array::from_fn(|column| own.pull.0[lane + column]);
+    let mut sums = [f64x8::splat(simd, 0.0); 4];
+    for ((tile, panel), x) in tiles.iter_mut().zip(panels).zip(row) {
+        let (x, mut direction) = (x.load(simd), panel.direction.load(simd));
+        for column in 0..4 {
+            let mut u = tile[column].load(simd);
+            if UPDATE {
+                // On and below the diagonal `direction` is still zero, so U keeps its shape.
+                let gathered = u.mul_add(weighted[column], direction);
+                u = direction.mul_add(pull[column], u);
+                tile[column].set(u);
+                direction = gathered;
+            }
+            sums[column] = u.mul_add(x, sums[column]);
+        }
+        if UPDATE {
+            panel.direction.set(direction);
+        }
+    }
+    add_neighbours(add_neighbours(sums[0], sums[1]), add_neighbours(sums[2], sums[3]))
+}
+
+/// The sums of neighbouring lanes: first those of `a`, then those of `b`.
+#[inline(always)]
+fn add_neighbours<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+    a.unzip_low(b) + a.unzip_high(b)
+}
