@@ -48,16 +48,18 @@ impl Shares {
         Ok(())
     }
 
-    /// The fixed-point total of the segments before this one.
+    /// For each segment and for the end, the fixed-point total of the segments before it.
     #[inline(always)]
-    pub fn before(&self, segment: u32) -> i128 {
-        self.totals[segment as usize]
+    pub fn totals(&self) -> &[i128] {
+        &self.totals
     }
 
     /// The magnitude of the sum over a run.
     #[inline(always)]
     pub fn magnitude(&self, run: Run) -> f64 {
-        let sum = self.before(run.to).wrapping_sub(self.before(run.from)).unsigned_abs();
+        let sum = self.totals[run.to as usize]
+            .wrapping_sub(self.totals[run.from as usize])
+            .unsigned_abs();
         // In two signed halves, which the processor converts itself.
         let (high, low) = ((sum >> 63) as i64, sum as i64 & i64::MAX);
         2.0 * high as f64 + low as f64 / ONE as f64

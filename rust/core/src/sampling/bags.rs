@@ -102,7 +102,7 @@ impl Bags {
         } else {
             for block in control.blocks(self.n_draws) {
                 for batch in draws[block?].chunks_mut(BATCH) {
-                    self.chances.pick(&mut random, batch);
+                    self.chances.pick(&mut random, batch, |_| ());
                 }
             }
         }

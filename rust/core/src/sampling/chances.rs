@@ -3,7 +3,7 @@
 use crate::control::Control;
 use crate::error::Result;
 use crate::lookup::guide;
-use crate::memory::reserve;
+use crate::memory::{prefetch, reserve};
 use crate::random::Random;
 
 /// Picks are made this many at a time, stage by stage, so that their cache misses overlap.
@@ -53,16 +53,27 @@ impl Chances {
         guide::refill(&mut self.guide, n_rows + 1, sums, slice_of, control)
     }
 
-    /// Picks at most a batch of rows, with one random number each.
+    /// Picks at most a batch of rows, with one random number each. `foresee` hears early of a row
+    /// at or near each pick.
     #[inline(always)]
-    pub fn pick(&self, random: &mut Random, rows: &mut [u32]) {
+    pub fn pick(&self, random: &mut Random, rows: &mut [u32], foresee: impl Fn(usize)) {
         if self.cumulative.is_empty() {
-            return rows.fill_with(|| random.below(self.n_rows) as u32);
+            for row in rows {
+                *row = random.below(self.n_rows) as u32;
+                foresee(*row as usize);
+            }
+            return;
         }
         let mut points = [0.0; BATCH];
-        for (row, point) in rows.iter_mut().zip(&mut points) {
+        for (slice, point) in rows.iter_mut().zip(&mut points) {
             *point = random.unit() * self.total;
-            *row = self.guide[(*point * self.slices_per_unit) as u32 as usize];
+            *slice = (*point * self.slices_per_unit) as u32;
+            prefetch(&self.guide, *slice as usize);
+        }
+        for row in rows.iter_mut() {
+            *row = self.guide[*row as usize];
+            prefetch(&self.cumulative, *row as usize);
+            foresee(*row as usize);
         }
         for (row, &point) in rows.iter_mut().zip(&points) {
             *row += u32::from(self.cumulative[*row as usize] <= point);

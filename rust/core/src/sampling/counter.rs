@@ -6,7 +6,7 @@ use fearless_simd::{prelude::*, u32x16};
 
 use crate::control::Control;
 use crate::error::Result;
-use crate::memory::reserve;
+use crate::memory::{prefetch, reserve};
 use crate::timeline::Run;
 
 const FAN: usize = 16;
@@ -48,6 +48,11 @@ impl Counter {
             lowered.store_array(node);
             (from, to, skip) = (from / FAN, to / FAN, 1);
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, segment: u32) {
+        prefetch(&self.levels[0], segment as usize / FAN);
     }
 
     #[inline(always)]

@@ -9,6 +9,7 @@ mod bags;
 mod chances;
 mod counter;
 mod out_of_bag;
+mod segments;
 mod sequential;
 mod snapshot;
 

@@ -9,11 +9,12 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::chances::{BATCH, Chances};
 use super::counter::Counter;
-use super::snapshot::{Snapshot, pick_segments};
+use super::segments::SegmentPicker;
+use super::snapshot::Snapshot;
 use crate::control::Control;
 use crate::error::Result;
+use crate::memory::prefetch;
 use crate::random::Random;
-use crate::shares::Shares;
 use crate::timeline::{Run, Spans, Timeline};
 
 /// A snapshot handles about this many labels or segments in the time that one rejection takes.
@@ -26,18 +27,16 @@ pub(super) struct Sequential {
     /// Each label's weight over its number of bars.
     weights_per_bar: Vec<f64>,
     /// The shares before any draw. Every bag starts from them, so a small bag needs no set-up.
-    untouched: Shares,
+    untouched: SegmentPicker,
 }
 
 impl Sequential {
     pub fn new(spans: Spans, weights: Option<&[f64]>, control: &Control) -> Result<Self> {
         let timeline = Timeline::of_bars(spans, control)?;
         let per_bar = |label| weights.map_or(1.0, |w| w[label]) / spans.length(label);
-        Ok(Self {
-            weights_per_bar: control.tabulate(spans.len(), per_bar)?,
-            untouched: Shares::new(&timeline.widths, |_| 1, control)?,
-            timeline,
-        })
+        let mut untouched = SegmentPicker::default();
+        untouched.refill(&timeline.widths, |_| 1, control)?;
+        Ok(Self { weights_per_bar: control.tabulate(spans.len(), per_bar)?, untouched, timeline })
     }
 
     /// Fills `draws`, and returns the number of snapshots that it took. Before any draw every
@@ -78,22 +77,29 @@ impl Sequential {
                 (n_rejected, n_snapshots) = (0, n_snapshots + 1);
             }
             let size = BATCH.min(draws.len() - n_drawn);
-            let (chances, shares) = match n_snapshots {
+            let (chances, picker) = match n_snapshots {
                 0 => (outset, &self.untouched),
-                _ => (&snapshot.chances, &snapshot.shares),
+                _ => (&snapshot.chances, &snapshot.segments),
             };
-            chances.pick(random, &mut labels[..size]);
+            // Each stage asks early for the memory that a later one reads.
+            chances.pick(random, &mut labels[..size], |label| prefetch(all_runs, label));
             for (run, &label) in runs.iter_mut().zip(&labels[..size]) {
                 *run = all_runs[label as usize];
+                picker.prefetch(*run);
             }
-            let segments = pick_segments(shares, random, &runs[..size]);
-            let mut counts_then = [0; BATCH];
-            for (count, &segment) in counts_then.iter_mut().zip(&segments[..size]) {
-                *count = snapshot.counts.get(segment as usize).copied().unwrap_or(0);
+            for run in &runs[..size] {
+                counter.prefetch(run.from);
+                counter.prefetch(run.to);
+            }
+            let segments = picker.pick(random, &runs[..size]);
+            for &segment in &segments[..size] {
+                counter.prefetch(segment);
+                prefetch(&snapshot.counts, segment as usize);
             }
             for i in 0..size {
+                let count_then = snapshot.counts.get(segments[i] as usize).copied().unwrap_or(0);
                 let count_now = counter.get(segments[i]);
-                if random.below(count_now as usize + 1) <= counts_then[i] as usize {
+                if random.below(count_now as usize + 1) <= count_then as usize {
                     counter.add(simd, runs[i]);
                     draws[n_drawn] = labels[i];
                     n_drawn += 1;
