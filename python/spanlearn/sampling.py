@@ -179,7 +179,7 @@ class SequentialBootstrapSampler(Stored, BaseEstimator):
         The positions of the drawn rows, in the order drawn.
     n_features_in_ : int
         The number of columns of X.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         The names of those columns, if all of them are text.
 
     See Also

@@ -76,7 +76,7 @@ class SCWClassifier(Stored, ClassifierMixin, Posterior):
         The number of rows that were misclassified just before they were learned.
     n_features_in_ : int
         The number of features.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if all of them are text.
 
     See Also

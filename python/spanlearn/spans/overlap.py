@@ -7,14 +7,29 @@ import pandas as pd
 from scipy import sparse
 
 from spanlearn import _core
+from spanlearn._docstrings import documented
 from spanlearn._types import Floats
 from spanlearn.spans.spans import Spans, as_spans
 
 
+@documented()
 def indicator_matrix(spans: Any) -> sparse.csc_array:
-    """A sparse bars-by-labels matrix with a 1 where a label covers a bar.
+    """Make the sparse matrix that has a 1 wherever a label covers a bar.
 
-    Nothing else in spanlearn needs it. In a panel, all assets share its rows.
+    Nothing else in spanlearn needs it, and its size is the sum of the spans' lengths.
+
+    Parameters
+    ----------
+    %(spans)s
+
+    Returns
+    -------
+    csc_array of shape (n_bars, n_labels)
+        The matrix. If there are several assets, they share its rows.
+
+    See Also
+    --------
+    concurrency : Counts the labels on each bar without this matrix.
 
     Examples
     --------
@@ -22,15 +37,29 @@ def indicator_matrix(spans: Any) -> sparse.csc_array:
     [[1, 0], [1, 1], [0, 1]]
     """
     spans = as_spans(spans)
-    first, last, _ = arrays = spans.arrays.on_bars()
-    rows = _core.covered_bars(arrays)
-    columns = np.r_[0, np.cumsum(last - first + 1)]
+    intervals = spans.arrays.on_bars()
+    rows = _core.covered_bars(intervals)
+    columns = np.r_[0, np.cumsum(intervals.last - intervals.first + 1)]
     ones = np.ones(len(rows), dtype=np.int32)
     return sparse.csc_array((ones, rows, columns), shape=(_n_bars(spans), len(spans)))
 
 
+@documented()
 def concurrency(spans: Any) -> pd.Series | pd.DataFrame:
-    """The number of labels on each bar: a Series, or for a panel a column for each asset.
+    """Count the labels that cover each bar.
+
+    Parameters
+    ----------
+    %(spans)s
+
+    Returns
+    -------
+    Series of shape (n_bars,) or DataFrame of shape (n_bars, n_assets)
+        The counts, indexed by bar. If the spans name their assets, each asset has a column.
+
+    See Also
+    --------
+    average_uniqueness : Turns these counts into a number for each label.
 
     Examples
     --------
@@ -47,8 +76,27 @@ def concurrency(spans: Any) -> pd.Series | pd.DataFrame:
     return pd.DataFrame(counts, spans.bars, assets.copy(), copy=False)
 
 
+@documented()
 def average_uniqueness(spans: Any) -> Floats:
-    """Each label's mean of 1 / concurrency over its bars. The sum is the effective sample size.
+    """Find the share of its bars that each label has to itself: its mean of 1 / concurrency.
+
+    Parameters
+    ----------
+    %(spans)s
+
+    Returns
+    -------
+    ndarray of shape (n_labels,)
+        Numbers above 0 and up to 1, which is the value of a label that overlaps no other label of
+        its asset. They can serve as sample weights.
+
+    See Also
+    --------
+    sequential_bootstrap : Draws rows by their uniqueness.
+
+    References
+    ----------
+    M. López de Prado, Advances in Financial Machine Learning, 2018, chapter 4.
 
     Examples
     --------
@@ -59,8 +107,5 @@ def average_uniqueness(spans: Any) -> Floats:
 
 
 def _n_bars(spans: Spans) -> int:
-    return (
-        int(spans.arrays.on_bars()[1].max()) + 1
-        if spans.arrays.bars is None
-        else len(spans.arrays.bars)
-    )
+    bars = spans.arrays.bars
+    return int(spans.arrays.on_bars().last.max()) + 1 if bars is None else len(bars)
