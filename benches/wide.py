@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 import spanlearn as sl
 from benches.harness import duration, print_header, print_row, seconds
@@ -41,6 +42,13 @@ def calls(n: int, library: str, is_dated: bool, is_panel: bool) -> dict[str, Cal
     forest = sl.SequentialForestClassifier(5, max_depth=5).fit(X, y, spans=spans)
     bagging = sl.SequentialBaggingClassifier(n_estimators=2, max_samples=0.02)
     online, cv = sl.SCWClassifier().fit(X, y), {"spans": spans, "cv": 2}
+    purged, values = sl.PurgedForestClassifier(5), convert(pd.Series(random.normal(size=n)))
+    chances = convert(pd.DataFrame(random.dirichlet([9, 9], n), columns=["down", "up"]))
+    labels, long = sl.triple_barrier(prices, horizon=5), prices.stack().to_frame("price")[::-1]
+    stopper = sl.PurgedEarlyStopping(HistGradientBoostingClassifier(max_iter=2))
+    ranking = {
+        "information_coefficient": lambda: sl.information_coefficient(values, y, spans=spans)
+    }
     return {
         "Spans": lambda: sl.Spans(start, end, bars=bars if is_dated else None, asset=asset),
         "concurrency": lambda: sl.concurrency(spans),
@@ -54,6 +62,8 @@ def calls(n: int, library: str, is_dated: bool, is_panel: bool) -> dict[str, Cal
         "volatility": lambda: sl.volatility(close),
         "cusum_events": lambda: sl.cusum_events(close, 0.005),
         "triple_barrier": lambda: sl.triple_barrier(close, horizon=20, width=0.005),
+        "trend_scanning": lambda: sl.trend_scanning(close, min_horizon=5, max_horizon=20),
+        "Labels.align": lambda: labels.align(long),
         "PurgedKFold": lambda: list(sl.PurgedKFold().split(X, spans=spans)),
         "CombinatorialPurgedKFold": lambda: list(
             sl.CombinatorialPurgedKFold().split(X, spans=spans)
@@ -61,9 +71,15 @@ def calls(n: int, library: str, is_dated: bool, is_panel: bool) -> dict[str, Cal
         "PurgedWalkForward": lambda: list(sl.PurgedWalkForward().split(X, spans=spans)),
         "forest fit": lambda: forest.fit(X, y, spans=spans),
         "forest predict": lambda: forest.predict(X),
+        "shap_values": lambda: forest.shap_values(X),
+        "purged forest fit": lambda: purged.fit(X, y, spans=spans),
+        "early stopping fit": lambda: stopper.fit(X, y, spans=spans),
         "bagging fit": lambda: bagging.fit(X, y, spans=spans),
         "purged_cross_val_score": lambda: sl.purged_cross_val_score(forest, X, y, **cv),
         "purged_cross_val_predict": lambda: sl.purged_cross_val_predict(forest, X, y, **cv),
+        "mean_test": lambda: sl.mean_test(values, spans=spans),
+        "skill_test": lambda: sl.skill_test(forest, X, y, **cv),
+        **(ranking if is_panel else {}),
         "mean_decrease_impurity": lambda: sl.mean_decrease_impurity(forest),
         "mean_decrease_accuracy": lambda: sl.mean_decrease_accuracy(forest, X, y, **cv),
         "single_feature_importance": lambda: sl.single_feature_importance(forest, X, y, **cv),
@@ -75,6 +91,12 @@ def calls(n: int, library: str, is_dated: bool, is_panel: bool) -> dict[str, Cal
         "SCW fit": lambda: online.fit(X, y),
         "SCW predict": lambda: online.predict(X),
         "prequential_predict": lambda: sl.prequential_predict(online, X, y, spans=spans),
+        "bet_size": lambda: sl.bet_size(chances),
+        "backtest": lambda: sl.backtest(values, close, spans=spans, cost=0.001),
+        "probabilistic_sharpe_ratio": lambda: sl.probabilistic_sharpe_ratio(values),
+        "deflated_sharpe_ratio": lambda: sl.deflated_sharpe_ratio(values, trials=X),
+        "minimum_track_record": lambda: sl.minimum_track_record(y),
+        "probability_of_overfitting": lambda: sl.probability_of_overfitting(X),
     }
 
 

@@ -1,10 +1,11 @@
 """One small object of each stored class, and what each must still do when loaded.
 
-`python -m tests.package.stored` writes the pickles of a new format. Those of a released format
+`python -m tests.package.stored FOLDER` writes the pickles of a release. Those of a past release
 never change. Run it on the lowest supported pandas and NumPy, whose pickles all later ones read.
 """
 
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,6 @@ import pandas as pd
 
 import spanlearn as sl
 
-FORMAT = 1
 FOLDER = Path(__file__).with_name("pickles")
 ROWS = np.arange(40)
 X = np.c_[ROWS * 7 % 11, ROWS * 5 % 13 - 6.0]
@@ -42,6 +42,20 @@ def make():
         sl.RUSBoostClassifier(sl.SCWClassifier(), **seeded).fit(X, Y),
         sl.SCWClassifier().fit(X, Y),
         sl.study(X, Y, spans=SPANS, random_state=0),
+        sl.PurgedForestClassifier(5, random_state=0).fit(X, Y, spans=SPANS),
+        sl.PurgedForestRegressor(5, random_state=0).fit(X, X[:, 0], spans=SPANS),
+        # Fitted, it would hold another library's model.
+        sl.PurgedEarlyStopping(None, validation_fraction=0.3),
+        sl.mean_test(X, spans=SPANS),
+        sl.skill_test(sl.SCWClassifier(), X, Y, spans=SPANS),
+        sl.information_coefficient(*X.T, spans=sl.Spans(ROWS // 2, ROWS // 2, asset=ROWS % 2)),
+        sl.backtest(
+            X[:38, 1] / 6,
+            pd.DataFrame(100 + X, BARS[ROWS], ["a", "b"]),
+            spans=SPANS[:38],
+            cost=0.01,
+        ),
+        sl.probability_of_overfitting(X, n_groups=4),
     ]
     return {type(item).__name__: item for item in objects}
 
@@ -54,6 +68,14 @@ def behaviour(item):
         parts = [item.y, item.returns, item.barrier.cat.codes, sl.concurrency(item.spans)]
     elif isinstance(item, sl.Study):
         parts = [item.overlap, item.scores, item.importance]
+    elif hasattr(item, "p_value"):
+        parts = [item.estimate, item.stderr, item.p_value]
+    elif isinstance(item, sl.Backtest):
+        parts = [item.positions, item.summary()]
+    elif isinstance(item, sl.Overfitting):
+        parts = [item.ranks, item.probability]
+    elif isinstance(item, sl.PurgedEarlyStopping):
+        parts = [item.validation_fraction]
     elif hasattr(item, "split"):
         parts = [item.summary()]
     elif hasattr(item, "sample_indices_"):
@@ -68,7 +90,7 @@ def behaviour(item):
 
 
 if __name__ == "__main__":
-    folder = FOLDER / f"format_{FORMAT}"
+    folder = FOLDER / sys.argv[1]
     folder.mkdir(parents=True)
     for name, item in make().items():
         stored = pickle.dumps(item, protocol=4)

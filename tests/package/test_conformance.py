@@ -30,6 +30,14 @@ class BaggingRegressor(WithSpans, sl.SequentialBaggingRegressor):
     pass
 
 
+class PurgedClassifier(WithSpans, sl.PurgedForestClassifier):
+    pass
+
+
+class PurgedRegressor(WithSpans, sl.PurgedForestRegressor):
+    pass
+
+
 class Sampler(sl.SequentialBootstrapSampler):
     def fit(self, X, y=None, spans=None):
         start = np.arange(X.shape[0] if hasattr(X, "shape") else len(np.asarray(X)))
@@ -40,6 +48,8 @@ SEQUENTIAL = [ForestClassifier, ForestRegressor, BaggingClassifier, BaggingRegre
 ESTIMATORS = [
     *(Model() for Model in SEQUENTIAL),
     *(Model.__bases__[1](bootstrap="uniform") for Model in SEQUENTIAL),
+    PurgedClassifier(20),
+    PurgedRegressor(20),
     Sampler(),
     sl.AdaBoostM1Classifier(),
     sl.RUSBoostClassifier(),
@@ -52,9 +62,9 @@ def weights_are_not_repeats(estimator):
     if isinstance(estimator, sl.SCWClassifier):
         reason = "A weight scales C in one update, and a repeated row updates twice."
     elif isinstance(estimator, sl.AdaBoostM1Classifier):
-        reason = "Rows of zero weight still place bin edges, and rounding settles tied splits."
+        return {}
     else:
-        reason = "Repeated rows change the draws, and weights do not."
+        reason = "Weights and repeats give the same chances, but other random draws."
     return {
         f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
     }

@@ -42,6 +42,14 @@ def splitter_call(Splitter, **options):
     return call, {"X": X, **SPANS, **options}
 
 
+def figures_of(test):
+    def call(**given):
+        result = test(**given)
+        return np.array([result.estimate, result.stderr, result.p_value])
+
+    return call
+
+
 CALLS = {
     "Spans": (
         lambda **given: sl.average_uniqueness(sl.Spans(**given)),
@@ -50,7 +58,10 @@ CALLS = {
     "indexing": (lambda rows: len(SPANS["spans"][rows]), {"rows": START}),
     "concurrency": (sl.concurrency, SPANS),
     "indicator_matrix": (lambda spans: sl.indicator_matrix(spans).toarray(), SPANS),
-    "bootstrap": (sl.sequential_bootstrap, {**SPANS, "n_draws": 5, "random_state": 0}),
+    "bootstrap": (
+        sl.sequential_bootstrap,
+        {**SPANS, "sample_weight": FIT["sample_weight"], "n_draws": 5, "random_state": 0},
+    ),
     "draw_probabilities": (sl.draw_probabilities, {**SPANS, "drawn": START}),
     "sampler": (
         lambda size, **given: len(sl.SequentialBootstrapSampler(size).fit_resample(**given)[0]),
@@ -70,6 +81,9 @@ CALLS = {
             "high": CLOSE + 1,
             "low": CLOSE - 1,
             "timeout": "sign",
+            "open": CLOSE,
+            "entry": "close",
+            "returns": "simple",
         },
     ),
     "volatility": (
@@ -83,6 +97,7 @@ CALLS = {
     "k-fold": splitter_call(sl.PurgedKFold, n_splits=2, embargo=0),
     "combinatorial": splitter_call(sl.CombinatorialPurgedKFold, n_splits=4, n_test_splits=2),
     "walk-forward": splitter_call(sl.PurgedWalkForward, n_splits=2, window=None),
+    "calendar": splitter_call(sl.PurgedWalkForward, start=10, step=10),
     "score": (sl.purged_cross_val_score, SCORED),
     "predict": (sl.purged_cross_val_predict, {**CV, "method": "predict_proba"}),
     "forest": estimator_call(FOREST, **SPANS),
@@ -122,6 +137,55 @@ CALLS = {
         {"X": X, "min_correlation": 0.5, "n_clusters": None},
     ),
     "study": (lambda **given: sl.study(**given).scores, {**CV, "random_state": 0}),
+    "default study": (
+        lambda **given: sl.study(**given).importance.xs("mean", axis=1, level=1),
+        {**FIT, **SPANS, "cv": 2, "random_state": 0},
+    ),
+    "purged forest": estimator_call(sl.PurgedForestClassifier(5, random_state=0), **SPANS),
+    "purged regressor": estimator_call(sl.PurgedForestRegressor(5, random_state=0), **SPANS),
+    "shap": (clone(FOREST).fit(**FIT, **SPANS).shap_values, {"X": X}),
+    "mean_test": (
+        figures_of(sl.mean_test),
+        {"values": X, **SPANS, "sample_weight": FIT["sample_weight"]},
+    ),
+    "skill_test": (figures_of(sl.skill_test), {**CV, "params": None}),
+    "information": (
+        figures_of(sl.information_coefficient),
+        {
+            "signal": X[:, 0],
+            "y": X[:, 1],
+            "spans": sl.Spans(START // 2, START // 2, asset=START % 2),
+            "cross_fitted": True,
+        },
+    ),
+    "trend": (
+        lambda **given: sl.trend_scanning(**given).t_values,
+        {"close": CLOSE, "min_horizon": 2, "max_horizon": 5, "events": START, "returns": "simple"},
+    ),
+    "align": (sl.triple_barrier(CLOSE[:40], horizon=2).align, {"features": X}),
+    "bet_size": (
+        sl.bet_size,
+        {
+            "probabilities": np.c_[START / 40, 1 - START / 40],
+            "classes": None,
+            "side": np.ones(40),
+            "step": 0.1,
+        },
+    ),
+    "backtest": (
+        lambda **given: sl.backtest(**given).returns.dropna(),
+        {"size": X[:, 0], "close": CLOSE, **SPANS, "cost": 0.001, "lag": 0},
+    ),
+    "psr": (
+        sl.probabilistic_sharpe_ratio,
+        {"returns": X[:, 0], "benchmark": 0.1, "bars_per_year": 252},
+    ),
+    "dsr": (sl.deflated_sharpe_ratio, {"returns": X[:, 0], "trials": X}),
+    "track record": (sl.minimum_track_record, {"returns": X[:, 0] + 1, "confidence": 0.95}),
+    "overfitting": (
+        lambda **given: sl.probability_of_overfitting(**given).probability,
+        {"trials": X, "n_groups": 4},
+    ),
     "datasets": (
         lambda **given: datasets.make_overlapping_regression(**given)[0],
         {

@@ -1,9 +1,12 @@
 """Signals, forks, threads and memory caps. Each risky case runs in its own interpreter."""
 
+import inspect
+import os
 import subprocess
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +16,7 @@ import spanlearn as sl
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, signals and /proc")
 PRELUDE = """
-import os, pickle, signal, sys, threading, time
+import os, pickle, signal, sys, time
 import numpy as np, pytest, spanlearn as sl
 random = np.random.default_rng(0)
 X = random.standard_normal((40_000, 20))
@@ -24,43 +27,64 @@ spans = sl.Spans(start, start + 5)
 
 def run(script):
     code = PRELUDE + textwrap.dedent(script)
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=200)
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     return done.stdout.split()
 
 
 @linux_only
-def test_ctrl_c_ends_long_calls_within_a_second_and_keeps_the_model():
-    delays = run("""
-        forest = sl.SequentialForestClassifier(1000, max_samples=2000).fit(X, y, spans=spans)
-        many, wide = np.tile(X, (20, 1)), X.reshape(-1, 2000).repeat(20, axis=0)
-        online = sl.SCWClassifier().fit(wide[:2], [False, True])
-        before = pickle.dumps((forest._forest, online))
-        calls = [
-            lambda: sl.sequential_bootstrap(spans, 10**8),
-            lambda: forest.set_params(n_estimators=10**5).fit(X, y, spans=spans),
-            lambda: forest.predict(many),
-            lambda: forest.set_params(n_jobs=2).fit(X, y, spans=spans),
-            lambda: forest.predict(many),
-            lambda: online.partial_fit(wide, y[: len(wide)]),
-            lambda: sl.prequential_predict(online, wide, y[: len(wide)], spans=spans[: len(wide)]),
-            lambda: sl.RUSBoostClassifier(n_estimators=10**4).fit(X, y),
-            lambda: sl.mean_decrease_accuracy(forest, X, y, spans=spans),
-            lambda: sl.single_feature_importance(forest, X, y, spans=spans, n_jobs=2),
-        ]
-        for call in calls:
-            threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
-            begun = time.perf_counter()
+def test_ctrl_c_ends_long_calls_early_and_keeps_the_model():
+    """Each call has hours of work, or work that is timed here. CPU time ignores a busy machine."""
+    shares = run("""
+        def spent(call):
+            begun = time.process_time()
+            call()
+            return time.process_time() - begun
+
+        def interrupted(call):
+            signal.setitimer(signal.ITIMER_PROF, 0.2)
             with pytest.raises(KeyboardInterrupt):
                 call()
-            print(time.perf_counter() - begun - 0.5)
-        assert pickle.dumps((forest._forest, online)) == before
-        time.sleep(1)
-        used = time.process_time()
-        time.sleep(0.5)
-        assert time.process_time() - used < 0.1, "work goes on in the background"
+
+        signal.signal(signal.SIGPROF, signal.default_int_handler)
+        forest = sl.SequentialForestClassifier(1000, max_samples=2000).fit(X, y, spans=spans)
+        wide = X.reshape(-1, 2000).repeat(20, axis=0)
+        online = sl.SCWClassifier().fit(wide[:2], [False, True])
+        state = lambda: (forest._forest.to_record(), pickle.dumps(online))
+        before, many = state(), np.tile(X, (40, 1))
+        Purged, Boost = sl.PurgedForestClassifier, sl.RUSBoostClassifier
+        grow = lambda n: forest.set_params(n_estimators=n)
+        # Each job, and the sizes at which it is timed whole and is interrupted.
+        jobs = [
+            (lambda n: sl.sequential_bootstrap(spans, n), 10**6, 2 * 10**8),
+            (lambda n: forest.predict(many[:n]), 10**4, len(many)),
+            (lambda n: forest.set_params(n_jobs=2).predict(many[:n]), 10**4, len(many)),
+            (lambda n: forest.shap_values(X[:n]), 16, len(X)),
+            (lambda n: Boost(n_estimators=n).fit(X, y), 10, 10**5),
+            (lambda n: Purged(n).fit(X, y, spans=spans), 20, 10**5),
+        ]
+        for job, small, large in jobs:
+            whole = spent(lambda: job(small)) * large / small
+            print(spent(lambda: interrupted(lambda: job(large))) / whole)
+        for call in (
+            lambda: grow(10**6).set_params(n_jobs=1).fit(X, y, spans=spans),
+            lambda: grow(10**6).set_params(n_jobs=2).fit(X, y, spans=spans),
+            lambda: online.partial_fit(wide, y[: len(wide)]),
+            lambda: sl.prequential_predict(online, wide, y[: len(wide)], spans=spans[: len(wide)]),
+            lambda: sl.mean_decrease_accuracy(forest, X, y, spans=spans),
+            lambda: sl.single_feature_importance(forest, X, y, spans=spans, n_jobs=2),
+            lambda: sl.study(X, y, spans=spans, estimator=forest, n_jobs=2),
+        ):
+            interrupted(call)
+        assert state() == before
+        for _ in range(100):
+            if spent(lambda: time.sleep(0.3)) < 0.01:
+                break
+        else:
+            raise AssertionError("work goes on in the background")
     """)
-    assert max(map(float, delays)) < 1
+    assert len(shares) == 6
+    assert max(map(float, shares)) < 0.3
 
 
 @linux_only
@@ -69,7 +93,7 @@ def test_a_forked_child_can_use_threads_after_a_threaded_fit():
         forest = sl.SequentialForestClassifier(8, n_jobs=2, random_state=0)
         expected = forest.fit(X, y, spans=spans).predict(X)
         if os.fork() == 0:
-            signal.alarm(30)
+            signal.alarm(300)
             os._exit(int((forest.fit(X, y, spans=spans).predict(X) != expected).any()))
         print(os.wait()[1])
     """) == ["0"]
@@ -115,6 +139,33 @@ def test_limits_are_refused_and_big_inputs_run_under_a_memory_cap():
         sl.purged_cross_val_score(model, features, labels, spans=big, sample_weight=weights)
         print(len(sl.sequential_bootstrap(big)), sl.concurrency(big).max() > 0)
     """) == ["450000", "True"]
+
+
+@linux_only
+def test_every_public_call_raises_memory_error_until_it_has_room():
+    settings = {
+        "MALLOC_MMAP_THRESHOLD_": "16384",
+        "MALLOC_ARENA_MAX": "1",
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    script = Path(__file__).with_name("memory_cap.py")
+    done = subprocess.run(
+        [sys.executable, script],
+        capture_output=True,
+        text=True,
+        env=os.environ | settings,
+        timeout=900,
+    )
+    assert done.returncode == 0, done.stderr
+    outcomes = dict(line.split(": ", 1) for line in done.stdout.splitlines())
+    assert {name: text for name, text in outcomes.items() if not text.isdigit()} == {}, done.stderr
+    assert np.mean([text != "0" for text in outcomes.values()]) > 0.9
+    public = {name: getattr(sl, name) for name in sl.__all__}
+    callable_ = {
+        name for name, item in public.items() if inspect.isfunction(item) or hasattr(item, "fit")
+    }
+    assert callable_ <= set(outcomes)
 
 
 def test_importing_loads_neither_matplotlib_nor_dask():

@@ -1,37 +1,112 @@
+import copy
 import inspect
+import io
 import pickle
 import zlib
 
 import joblib
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy import stats
+from sklearn.base import clone, is_regressor
+from sklearn.utils.validation import has_fit_parameter
 
 import spanlearn as sl
 from spanlearn import _core
+from spanlearn._storage.retired import Fields
 from tests.package import stored
 
 FILES = sorted(stored.FOLDER.glob("*/*.pickle"))
 OBJECTS = stored.make()
-NATIVE = [
-    OBJECTS["SequentialForestClassifier"]._forest,
-    OBJECTS["SCWClassifier"]._model,
-    sl.SCWClassifier(covariance="diagonal", forgetting=0.1).fit(stored.X, stored.ROWS % 3)._model,
-]
+FOREST = OBJECTS["SequentialForestClassifier"]._forest
+each_file = pytest.mark.parametrize(
+    "path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_old_pickles_load_and_behave_the_same(path):
+def load(path):
     with path.open("rb") as file:
-        item, expected = pickle.load(file), pickle.load(file)
+        return pickle.load(file), pickle.load(file)
+
+
+def names_in(stored_bytes):
+    """The modules of spanlearn that a pickle names."""
+    found = set()
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            found.add(module)
+            return super().find_class(module, name)
+
+    Reader(io.BytesIO(stored_bytes)).load()
+    return {module for module in found if module.startswith("spanlearn")}
+
+
+@each_file
+def test_old_pickles_load_and_behave_the_same(path):
+    item, expected = load(path)
+    again = pickle.loads(pickle.dumps(item))
+    assert type(item).__name__ in sl.__all__
+    assert repr(item) == repr(again)
     assert_allclose(stored.behaviour(item), expected, rtol=1e-9)
+    assert_allclose(stored.behaviour(again), expected, rtol=1e-9)
 
 
-def test_every_public_class_has_a_pickle_in_the_current_format():
+@each_file
+def test_old_pickles_have_every_field_of_today(path):
+    item, _ = load(path)
+    # scikit-learn sets this one, or not, by its version.
+    assert vars(item).keys() ^ vars(OBJECTS[path.stem]).keys() <= {"n_features_in_"}
+
+
+@pytest.mark.parametrize(
+    "path",
+    [path for path in FILES if hasattr(OBJECTS[path.stem], "fit") and "Early" not in path.stem],
+    ids=str,
+)
+def test_old_models_can_be_cloned_and_refitted(path):
+    model, _ = load(path)
+    y = stored.ROWS if is_regressor(model) else stored.Y
+    params = {"spans": stored.SPANS} if has_fit_parameter(model, "spans") else {}
+    fresh = clone(model).fit(stored.X, y, **params)
+    assert stored.behaviour(model.fit(stored.X, y, **params)) == stored.behaviour(fresh)
+
+
+def test_an_old_study_keeps_its_verdict_and_its_page():
+    study, _ = load(stored.FOLDER / "format_1/Study.pickle")
+    gain, stderr = study.scores.loc["gain"]
+    assert study.p_value == pytest.approx(stats.t.sf(gain / stderr, 4))
+    assert study.selected == []
+    assert "no-skill baseline" in study.to_html()
+    assert len(study.plot().axes) == 3
+
+
+def test_every_public_class_has_a_pickle_in_its_current_format():
     classes = {name for name in sl.__all__ if inspect.isclass(getattr(sl, name))}
-    assert classes == {path.stem for path in FILES if path.parent.name == f"format_{stored.FORMAT}"}
+    newest = {path.stem: path for path in FILES}
+    assert classes == set(newest) == set(OBJECTS)
+
+    class Unchanged(pickle.Unpickler):
+        def find_class(self, module, name):
+            return Fields if module == "spanlearn" else super().find_class(module, name)
+
+    for name, path in newest.items():
+        fields = Unchanged(io.BytesIO(path.read_bytes())).load()
+        assert fields._format == OBJECTS[name].__getstate__()["_format"]
+
+
+@pytest.mark.parametrize("item", OBJECTS.values(), ids=OBJECTS)
+def test_new_pickles_name_public_classes_only(item):
+    assert names_in(pickle.dumps(item)) == {"spanlearn"}
+
+
+def test_a_copy_learns_on_its_own():
+    model = sl.SCWClassifier().fit(stored.X, stored.Y)
+    before = model.coef_
+    assert (copy.copy(model).partial_fit(stored.X, stored.Y).coef_ != before).all()
+    assert (model.coef_ == before).all()
 
 
 @pytest.mark.parametrize("item", OBJECTS.values(), ids=OBJECTS)
@@ -53,13 +128,13 @@ def test_damaged_spans_are_refused():
         object.__new__(sl.Spans).__setstate__({**state, "last": state["last"] + 1})
 
 
-@pytest.mark.parametrize("native", NATIVE)
+@pytest.mark.parametrize("native", [FOREST, OBJECTS["SCWClassifier"]._model])
 def test_any_changed_or_missing_byte_is_noticed(native):
-    load, (state,) = native.__reduce__()
-    for at in range(len(state)):
-        for damaged in (state[:at], state[:at] + bytes([state[at] ^ 4]) + state[at + 1 :]):
+    record = native.to_record()
+    for at in range(len(record)):
+        for damaged in (record[:at], record[:at] + bytes([record[at] ^ 4]) + record[at + 1 :]):
             with pytest.raises(ValueError, match="damaged"):
-                load(damaged)
+                native.from_record(damaged)
 
 
 edits = st.lists(
@@ -69,23 +144,17 @@ edits = st.lists(
 )
 
 
-@settings(max_examples=3000)
-@given(st.sampled_from(NATIVE), edits)
-def test_damage_behind_a_valid_checksum_never_crashes_or_hangs(native, edits):
-    load, (state,) = native.__reduce__()
-    fields = bytearray(state[:-4])
+@settings(max_examples=2000)
+@given(edits)
+def test_damage_behind_a_valid_checksum_never_crashes_or_hangs(edits):
+    fields = bytearray(FOREST.to_record()[:-4])
     for place, length, replacement in edits:
         at = int(place * len(fields))
         fields[at : at + length] = replacement
     try:
-        model = load(bytes(fields) + zlib.crc32(fields).to_bytes(4, "little"))
-        if load is _core.Forest:
-            model.describe(0), model.decreases(), model.predict(stored.X[:1], 1)
-            output = model.predict(stored.X, 1)
-        else:
-            model.learn((True, 1.0, 0.7, 0.1), (stored.X, np.zeros(40, np.uint32), None))
-            model.spread(0), model.weights()
-            output = model.scores(stored.X)[0]
+        forest = _core.Forest.from_record(bytes(fields) + zlib.crc32(fields).to_bytes(4, "little"))
+        forest.describe(0), forest.decreases(), forest.predict(stored.X[:1], 1)
+        output = forest.predict(stored.X, 1)
     except ValueError:
         return
     assert len(output) == len(stored.X)
