@@ -41,7 +41,7 @@ def test_only_models_that_predict_by_their_trees_alone_have_an_adapter(data):
 
 @given(randoms, st.sampled_from([0, 2, 3, 20]), st.sampled_from([1, 4, 70]), st.booleans())
 def test_shuffled_outputs_are_the_predictions_for_shuffled_rows(random, n_classes, width, overlap):
-    n_rows = random.choice([1, 9, 60, 1100])
+    n_rows = random.choice([1, 9, 60, 2100])
     X = random.standard_normal((200 + n_rows, width)).round(random.choice([0, 5]))
     X[random.random(X.shape) < 0.1] = np.nan
     Model = sl.SequentialForestClassifier if n_classes else sl.SequentialForestRegressor

@@ -98,7 +98,7 @@ def test_every_node_is_the_twins(
 
 @given(
     randoms,
-    st.sampled_from([1, 6, 7, 9, 300, 1100]),
+    st.sampled_from([1, 6, 7, 9, 300, 2100]),
     st.sampled_from([2, 15, 16, 255]),
     st.sampled_from([2, 3, 5, 30]),
 )

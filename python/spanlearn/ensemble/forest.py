@@ -1,148 +1,106 @@
-"""Random forests, grown in Rust."""
+"""Random forests on bags that avoid overlap."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
-import numpy as np
+from spanlearn._docstrings import documented
+from spanlearn._types import RandomState
+from spanlearn.ensemble.base import EnsembleClassifier, EnsembleRegressor
+from spanlearn.ensemble.forest_base import Forest
 
-from spanlearn import _core
-from spanlearn._inputs.scalars import (
-    check_choice,
-    check_depth,
-    check_integer,
-    check_number,
-    count_of_features,
-    count_of_rows,
-    is_integer,
-)
-from spanlearn._parallel import n_threads, progress
-from spanlearn._trees import NativeTrees, TreeModel
-from spanlearn._types import Array, Floats, Ints, RandomState
-from spanlearn.ensemble.base import Ensemble, EnsembleClassifier, EnsembleRegressor
-from spanlearn.evaluation.sample import Sample
+_TEXTS = {
+    "bags": """
+        bootstrap : {"sequential", "uniform"}, default="sequential"
+            Sequential draws favour labels that overlap little with those already in the bag, and
+            need `spans` in `fit`. Uniform draws without spans make an ordinary random forest.
+        max_samples : "uniqueness", int, float or None, default="uniqueness"
+            The draws in a bag: the summed uniqueness of the training labels, a count, a fraction
+            of the labels, or None for one each. Labels of zero weight do not count.
+    """,
+    "trees": """
+        max_depth : int, optional
+            The most splits between the root and a leaf. The default is no limit.
+        min_samples_split : int or float, default=2
+            The fewest distinct rows in a node that is split. A float is a fraction of the draws.
+        min_samples_leaf : int or float, default=1
+            The fewest distinct rows in a leaf. A float is a fraction of the draws.
+        min_weight_fraction_leaf : float, default=0.0
+            The least share of a bag's draws in a leaf, from 0 to 0.5.
+        max_bins : int, default=255
+            Each feature is cut once into at most this many bins, from 2 to 255. They are finest
+            in its tails.
+    """,
+    "oob_score": """
+        oob_score : bool or callable, default=False
+            Whether to score each label by the trees in whose bags nothing overlaps it, on any
+            asset. A callable is the metric, called as ``metric(y_true, y_pred)``, with
+            ``sample_weight=`` too if there are weights.
+    """,
+    "fitted": """
+        n_features_in_ : int
+            The number of features seen in `fit`.
+        feature_names_in_ : array of shape (n_features,)
+            Their names, if X had names that were all text.
+        max_samples_ : int
+            The number of draws in a bag.
+        oob_votes_ : array of shape (n_labels,)
+            With `oob_score`, the number of trees that could vote on each label.
+    """,
+    "references": """
+        Breiman (2001), "Random forests", Machine Learning 45.
 
-# The outputs for one batch of groups take about this many cells, or those of a few copies of X.
-_CELLS_PER_BATCH = 2**22
-
-
-class Forest(TreeModel, Ensemble):
-    _is_native: ClassVar = True
-    _criteria: ClassVar[tuple[str, ...]]
-
-    criterion: str
-    max_features: Any
-    max_depth: int | None
-    min_samples_split: float
-    min_samples_leaf: float
-    min_weight_fraction_leaf: float
-    max_bins: int
-
-    def _fit_members(self, sample: Sample, bags: _core.Bags) -> None:
-        seeds, threads = self._bag_plan.seeds, n_threads(self.n_jobs)
-        trainer = self._trainer(sample)
-        with progress(self.verbose, len(seeds), "tree") as report:
-            self._forest = trainer.grow_forest(
-                bags, seeds, balance=self._balances_each_bag(), threads=threads, progress=report
-            )
-
-    def __outputs_alone__(
-        self, train: Sample, X_new: Any, groups: Sequence[Ints]
-    ) -> Iterator[Floats]:
-        trainer = self._trainer(self._plan_bags(train.X, train.y, train.weights, train.spans))
-        bags, features = self._bag_plan.bags(), self._read(X_new)
-        cells_per_group = getattr(self, "n_classes_", 1) * max(len(features), self.max_bins)
-        size = max(1, max(_CELLS_PER_BATCH, 4 * features.size) // cells_per_group)
-        for first in range(0, len(groups), size):
-            batch = [np.array(columns, dtype=np.int64) for columns in groups[first : first + size]]
-            outputs = trainer.predict_alone(
-                bags,
-                self._bag_plan.seeds,
-                features,
-                groups=batch,
-                max_features=[self._offered(len(columns)) for columns in batch],
-                balance=self._balances_each_bag(),
-                threads=n_threads(self.n_jobs),
-            )
-            yield from outputs if hasattr(self, "classes_") else (o[:, 0] for o in outputs)
-
-    def _offered(self, n_columns: int) -> int:
-        """The features offered to each node of a tree on some of the columns."""
-        if is_integer(self.max_features):
-            return min(int(self.max_features), n_columns)
-        return count_of_features(self.max_features, n_columns)
-
-    def _trainer(self, sample: Sample) -> _core.Trainer:
-        settings = self._settings()
-        if hasattr(self, "classes_"):
-            target = _core.Target.classes(sample.y, len(self.classes_))
-        else:
-            target = _core.Target.values(sample.y)
-        data = _core.BinnedData(
-            sample.X,
-            weights=self._bag_plan.weights,
-            max_bins=check_integer(self.max_bins, "max_bins", 2, 255),
-            threads=n_threads(self.n_jobs),
-        )
-        return _core.Trainer(data, target, settings)
-
-    def _settings(self) -> _core.TreeSettings:
-        criterion = check_choice(self.criterion, "criterion", *self._criteria)
-        n_draws = self._bag_plan.n_draws
-        return _core.TreeSettings(
-            entropy=criterion in ("entropy", "log_loss"),
-            max_features=count_of_features(self.max_features, self.n_features_in_),
-            max_depth=check_depth(self.max_depth),
-            min_samples_split=count_of_rows(
-                self.min_samples_split, "min_samples_split", n_draws, 2
-            ),
-            min_samples_leaf=count_of_rows(self.min_samples_leaf, "min_samples_leaf", n_draws, 1),
-            min_weight_fraction_leaf=check_number(
-                self.min_weight_fraction_leaf, "min_weight_fraction_leaf", 0, 0.5
-            ),
-        )
-
-    def _average(self, X: Any) -> Floats:
-        # One row is not worth asking joblib about.
-        return self._forest.predict(X, 1 if len(X) == 1 else n_threads(self.n_jobs))
-
-    def _sum_out_of_bag(
-        self, X: Any, bags: _core.Bags, rule: _core.OutOfBag
-    ) -> tuple[Floats, Array]:
-        return self._forest.out_of_bag(X, bags, self._bag_plan.seeds, rule, n_threads(self.n_jobs))
-
-    def __native_trees__(self) -> NativeTrees:
-        return NativeTrees(self, self._forest)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+        López de Prado (2018), Advances in Financial Machine Learning, chapters 4 and 6.
+    """,
+}
 
 
+@documented(**_TEXTS)
 class SequentialForestClassifier(EnsembleClassifier, Forest):
-    """A random forest whose bags are drawn by the sequential bootstrap.
+    """A random forest classifier whose bags are drawn by the sequential bootstrap.
 
-    NaN in a feature is allowed, and each split learns which way it goes. Parameters that are not
-    listed mean what they do in scikit-learn's forest.
+    Labels that overlap in time repeat each other, so ordinary bags are nearly alike and their
+    trees make the same mistakes. These bags are smaller, and avoid overlap. A feature may hold
+    NaN, and each split learns which way to send it.
 
     Parameters
     ----------
-    bootstrap : "sequential" or "uniform"
-        Sequential bags need `spans` in `fit`. Uniform bags without spans make an ordinary forest.
-    max_samples : "uniqueness", int or float
-        Draws in a bag: the summed uniqueness of the training labels, a count, or a fraction.
-    oob_score : bool or metric
-        Score each row by the trees in whose bags nothing overlaps it, on any asset.
-    min_samples_split, min_samples_leaf : int or float
-        Distinct rows, or a fraction of the draws in a bag.
-    max_bins : int, from 2 to 255
-        Each feature is cut once into at most this many bins, finest in its tails.
+    n_estimators : int, default=100
+        The number of trees.
+    criterion : {"gini", "entropy", "log_loss"}, default="gini"
+        The impurity that splits reduce. The last two are the same.
+    %(bags)s
+    max_features : "sqrt", "log2", int, float or None, default="sqrt"
+        The features offered to each split: a function of their number, a count, a fraction, or
+        None for all.
+    %(trees)s
+    class_weight : dict, "balanced" or "balanced_subsample", optional
+        Multiplies each label's chance of being drawn, by its class. "balanced" gives every class
+        the same total weight. "balanced_subsample" draws in the same way, and then weights each
+        bag so that its classes are exactly level.
+    %(oob_score)s
+    %(n_jobs)s
+    %(random_state)s
+    %(verbose)s
 
     Attributes
     ----------
-    estimators_samples_ : the rows of each tree's bag.
-    max_samples_ : the number of draws in a bag.
-    oob_score_, oob_decision_function_, oob_votes_ : with `oob_score`. A row with no vote is NaN.
+    classes_ : array of shape (n_classes,)
+        The sorted classes.
+    n_classes_ : int
+        Their number.
+    %(fitted)s
+    oob_decision_function_ : array of shape (n_labels, n_classes)
+        With `oob_score`, those trees' mean probabilities. A label with no vote has NaN.
+    oob_score_ : float
+        With `oob_score`, the accuracy or the given metric, over the labels that have a vote.
+
+    See Also
+    --------
+    PurgedForestClassifier : A forest whose probabilities need no tuning to be bet on.
+    SequentialBaggingClassifier : Any classifier on the same bags.
+
+    References
+    ----------
+    %(references)s
 
     Examples
     --------
@@ -189,10 +147,44 @@ class SequentialForestClassifier(EnsembleClassifier, Forest):
         self.verbose = verbose
 
 
+@documented(**_TEXTS)
 class SequentialForestRegressor(EnsembleRegressor, Forest):
-    """`SequentialForestClassifier` for a continuous target, by squared error.
+    """A random forest regressor whose bags are drawn by the sequential bootstrap.
 
-    With `oob_score`, the rows' predictions are in `oob_prediction_`.
+    It is `SequentialForestClassifier` for a continuous target, such as a label's return.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    criterion : {"squared_error"}, default="squared_error"
+        The impurity that splits reduce.
+    %(bags)s
+    max_features : "sqrt", "log2", int, float or None, default=1.0
+        The features offered to each split: a function of their number, a count, a fraction, or
+        None for all.
+    %(trees)s
+    %(oob_score)s
+    %(n_jobs)s
+    %(random_state)s
+    %(verbose)s
+
+    Attributes
+    ----------
+    %(fitted)s
+    oob_prediction_ : array of shape (n_labels,)
+        With `oob_score`, those trees' mean prediction. A label with no vote has NaN.
+    oob_score_ : float
+        With `oob_score`, R² or the given metric, over the labels that have a vote.
+
+    See Also
+    --------
+    PurgedForestRegressor : A forest that shrinks its forecasts to what held up out of bag.
+    SequentialBaggingRegressor : Any regressor on the same bags.
+
+    References
+    ----------
+    %(references)s
 
     Examples
     --------

@@ -139,12 +139,21 @@ impl LeafValues {
         sums: &mut [f64],
     ) {
         let (table, sums) = (self.values.as_chunks::<WIDTH>().0, sums.as_chunks_mut::<WIDTH>().0);
-        for row in 0..items.len().min(sums.len()) {
-            let (values, mut sum) = (table[slot_of(items[row])], sums[row]);
+        let n_rows = items.len().min(sums.len());
+        let (items, last_items) = items[..n_rows].as_chunks::<4>();
+        let (sums, last_sums) = sums[..n_rows].as_chunks_mut::<4>();
+        let add = |sum: &mut [f64; WIDTH], values: [f64; WIDTH]| {
             for column in 0..WIDTH {
                 sum[column] += factor * values[column];
             }
-            sums[row] = sum;
+        };
+        // Reading four rows before writing any lets them share vector instructions.
+        for (index, sums) in sums.iter_mut().enumerate() {
+            let values: [_; 4] = std::array::from_fn(|row| table[slot_of(items[index][row])]);
+            (0..4).for_each(|row| add(&mut sums[row], values[row]));
+        }
+        for (index, sum) in last_sums.iter_mut().enumerate() {
+            add(sum, table[slot_of(last_items[index])]);
         }
     }
 

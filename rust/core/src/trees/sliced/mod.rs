@@ -1,4 +1,4 @@
-//! Predicts a thousand rows at a time, with one bit for each row.
+//! Predicts two thousand rows at a time, with one bit for each row.
 //!
 //! Each bit of a leaf's slot is a function of the tree's tests. At a split it is the right child's
 //! bit for the rows that pass the test and the left child's for the rest, which is one bitwise
@@ -27,9 +27,10 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::memory::{collected, filled};
 
-const WORDS: usize = 16;
+const WORDS: usize = 32;
 const ROWS_PER_BLOCK: usize = 64 * WORDS;
-const BLOCKS_PER_TASK: usize = 16;
+const ROWS_PER_READ: usize = 128;
+const BLOCKS_PER_TASK: usize = 8;
 /// Trees are compiled in waves of about this size, to bound memory and stay in cache.
 const CHOICES_PER_WAVE: usize = 1 << 19;
 const TESTS_PER_WAVE: usize = 12_000;
@@ -57,7 +58,7 @@ pub(super) fn is_faster(trees: &[Tree], rows: BinnedRows, n_shuffled: usize) -> 
         let compiling = 300.0 + n_splits * (30.0 + 5.0 * n_bits) + 2.0 * n_choices;
         let n_steps = 2.0 + 1.6 * n_splits.max(1.0).log2();
         gain += n_rows * n_steps * (1.2 + 0.5 * n_shuffled.min(n_steps));
-        gain -= compiling + n_blocks * (1.5 * n_choices + 3.0 * n_splits);
+        gain -= compiling + n_blocks * (2.2 * n_choices + 6.0 * n_splits);
     }
     gain > 0.0
 }
@@ -161,6 +162,7 @@ impl Wave<'_> {
         let blocks =
             columns.chunks(per_block).zip(sums.axis_chunks_iter_mut(Axis(1), ROWS_PER_BLOCK));
         for (columns, mut sums) in blocks {
+            let slots = &mut slots[..sums.len_of(Axis(1)).next_multiple_of(ROWS_PER_READ)];
             for (passes, test) in passes.iter_mut().zip(&program.tests) {
                 let side = usize::from(test.is_donated) * per_block / 2;
                 let column = &columns[side + usize::from(test.node.feature)];
@@ -174,10 +176,10 @@ impl Wave<'_> {
                 for (group, sums) in sums.outer_iter_mut().enumerate() {
                     let outputs = &compiled.outputs[group * compiled.n_bits..][..compiled.n_bits];
                     if last_read.replace(outputs) != Some(outputs) {
-                        read_slots(simd, outputs, &registers, &mut slots);
+                        read_slots(simd, outputs, &registers, slots);
                     }
                     let sums = sums.into_slice().unwrap_or_default();
-                    tree.leaves.add_to(&slots, usize::from, vote, sums);
+                    tree.leaves.add_to(slots, usize::from, vote, sums);
                 }
             }
             control.check()?;
@@ -200,13 +202,8 @@ fn choose(choices: &[Choice], passes: &[Bits], registers: &mut [Bits]) {
 
 /// Puts each row's slot together from the registers that hold its bits, lowest first.
 #[inline(always)]
-fn read_slots<S: Simd>(
-    simd: S,
-    outputs: &[u32],
-    registers: &[Bits],
-    slots: &mut [u16; ROWS_PER_BLOCK],
-) {
-    for (part, slots) in slots.as_chunks_mut::<128>().0.iter_mut().enumerate() {
+fn read_slots<S: Simd>(simd: S, outputs: &[u32], registers: &[Bits], slots: &mut [u16]) {
+    for (part, slots) in slots.as_chunks_mut::<ROWS_PER_READ>().0.iter_mut().enumerate() {
         let mut sums = [u16x32::splat(simd, 0); 4];
         for (bit, &register) in outputs.iter().enumerate() {
             let words = &registers[register as usize].0[2 * part..][..2];
