@@ -62,6 +62,16 @@ def test_missing_values_learn_their_direction(missing_class):
     assert forest.predict([[0], [99], [np.nan]]).tolist() == [0, 1, missing_class]
 
 
+def test_column_labels_that_are_not_text_are_kept_until_the_next_fit(data):
+    X, y, spans = data
+    forest = sl.SequentialForestClassifier(2).fit(
+        X.iloc[:, :3].set_axis([5, 1, 20], axis=1), y, None, spans
+    )
+    assert sl.mean_decrease_impurity(forest).index.tolist() == [5, 1, 20]
+    forest.fit(X.to_numpy()[:, :3], y, spans=spans)
+    assert sl.mean_decrease_impurity(forest).index.tolist() == [0, 1, 2]
+
+
 def test_changed_columns_are_refused(data):
     X, y, spans = data
     forest = sl.SequentialForestClassifier(2).fit(X, y, spans=spans)

@@ -3,12 +3,14 @@
 import io
 import pickle
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 
 from spanlearn import _core
 from tests.ensemble.test_shap import forest_of
@@ -48,6 +50,20 @@ def test_a_pickle_holds_plain_data_and_gives_the_same_forest(n_classes):
     assert_array_equal(loaded.predict(rows), forest.predict(rows))
     assert_array_equal(loaded.shap_values(rows), forest.shap_values(rows))
     assert_array_equal(loaded.feature_importances_, forest.feature_importances_)
+
+
+def test_a_weighted_forest_of_format_1_keeps_its_bags_and_trees():
+    # It has 20 classes and missing values, and a quarter of its rows were weightless.
+    path = Path(__file__).with_name("pickles") / "weighted_format_1.pickle"
+    old, expected = pickle.loads(path.read_bytes())
+    rows = np.array(expected["X"])
+    for forest in (old, pickle.loads(pickle.dumps(old))):
+        assert_array_equal(forest.estimators_samples_, expected["bags"])
+        assert_array_equal(forest.predict_proba(rows), expected["probabilities"])
+        assert_allclose(forest.feature_importances_, expected["importances"])
+        totals = forest.shap_values(rows).sum(axis=1) + forest.expected_value_
+        assert_allclose(totals, expected["probabilities"], atol=1e-12)
+    assert clone(old).set_params(bootstrap="uniform").fit(rows, Y[:60]).predict(rows).shape == (60,)
 
 
 RECORDS = [

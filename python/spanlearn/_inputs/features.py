@@ -19,6 +19,7 @@ def read_features(estimator: Any, X: Any, *, reset: bool, accept_sparse: bool = 
         if array is not None:
             return array
         check_is_fitted(estimator)
+    columns: Any = X.columns if isinstance(X, pd.DataFrame) else None
     formats = "csr" if accept_sparse else False
     try:
         X = validate_data(
@@ -33,6 +34,10 @@ def read_features(estimator: Any, X: Any, *, reset: bool, accept_sparse: bool = 
         raise ValueError(f"X has a value beyond the range of floats: {error}.") from error
     if reset:
         estimator.n_features_in_ = X.shape[1]
+        is_labelled = columns is not None and not columns.equals(pd.RangeIndex(X.shape[1]))
+        if is_labelled and not hasattr(estimator, "feature_names_in_"):
+            # scikit-learn keeps only names that are all text, and MDI reports by any label.
+            estimator.feature_labels_ = columns.tolist()
     return np.require(X, requirements=["ALIGNED"]) if isinstance(X, np.ndarray) else X
 
 

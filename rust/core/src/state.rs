@@ -7,14 +7,12 @@ use std::cell::Cell;
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
 
-use postcard::ser_flavors::Size;
+use postcard::ser_flavors::Flavor;
 use serde::de::{self, DeserializeOwned, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::{Error, Result, ensure};
-use crate::memory::{filled, push, with_capacity};
-
-const CHECKSUM_BYTES: usize = 4;
+use crate::memory::{filled, push, reserve, with_capacity};
 
 pub trait Versioned: Sized {
     /// The version that is written. Every version from 1 up to this one can be read.
@@ -40,12 +38,35 @@ pub trait Versioned: Sized {
 }
 
 fn encode(version: u8, record: &impl Serialize) -> Result<Vec<u8>> {
-    let size = postcard::serialize_with_flavor(record, Size::default()).map_err(damaged)?;
-    let mut bytes = filled(version, 1 + size + CHECKSUM_BYTES)?;
-    let (sealed, checksum) = bytes.split_at_mut(1 + size);
-    postcard::to_slice(record, &mut sealed[1..]).map_err(damaged)?;
-    checksum.copy_from_slice(&crc32fast::hash(sealed).to_le_bytes());
+    let output = Output(filled(version, 1)?);
+    let mut bytes = postcard::serialize_with_flavor(record, output).map_err(cause_of)?;
+    for byte in crc32fast::hash(&bytes).to_le_bytes() {
+        push(&mut bytes, byte)?;
+    }
     Ok(bytes)
+}
+
+/// Bytes for postcard to write to, for which running out of memory is an error.
+struct Output(Vec<u8>);
+
+impl Flavor for Output {
+    type Output = Vec<u8>;
+
+    #[inline(always)]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.try_extend(&[byte])
+    }
+
+    #[inline(always)]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        reserve(&mut self.0, bytes.len()).map_err(set_aside::<postcard::Error>)?;
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<Vec<u8>> {
+        Ok(self.0)
+    }
 }
 
 /// The version and the fields, once the checksum has vouched for them.
@@ -69,8 +90,18 @@ thread_local! {
     static SHORTAGE: Cell<Option<Error>> = const { Cell::new(None) };
 }
 
+#[cold]
+fn set_aside<E: de::Error>(shortage: Error) -> E {
+    SHORTAGE.set(Some(shortage));
+    E::custom("out of memory")
+}
+
+fn cause_of(error: postcard::Error) -> Error {
+    SHORTAGE.take().unwrap_or_else(|| damaged(error))
+}
+
 pub(crate) fn decode<R: DeserializeOwned>(fields: &[u8]) -> Result<R> {
-    postcard::from_bytes(fields).map_err(|error| SHORTAGE.take().unwrap_or_else(|| damaged(error)))
+    postcard::from_bytes(fields).map_err(cause_of)
 }
 
 /// Reads a `Vec` as serde does, except that running out of memory is an error.
@@ -90,10 +121,6 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ListVisitor<T> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> std::result::Result<Vec<T>, A::Error> {
-        let set_aside = |error| {
-            SHORTAGE.set(Some(error));
-            de::Error::custom("out of memory")
-        };
         // postcard gives no hint for a length that the remaining bytes cannot hold.
         let mut list = with_capacity(items.size_hint().unwrap_or(0)).map_err(set_aside)?;
         while let Some(item) = items.next_element()? {

@@ -45,11 +45,14 @@ fn finest_ranks(sorted: &[f64], max_bins: usize) -> Vec<usize> {
 fn ranks(sorted: &[f64], size: f64, max_bins: usize) -> Option<Vec<usize>> {
     let n = sorted.len();
     let growth = size / (TAIL * n as f64);
-    let mut ranks = Vec::new();
+    let body_step = rows_in(size);
+    let mut ranks = Vec::with_capacity(max_bins);
     let mut start = 0;
     while start < n {
         let from_top = (n - start) as f64 / (1.0 + growth);
-        let step = size.min(growth * from_top.min(start as f64)).round().max(1.0) as usize;
+        let in_tail = growth * from_top.min(start as f64);
+        // As a branch, this lets the body run on without waiting for the arithmetic.
+        let step = if in_tail < size { rows_in_tail(in_tail) } else { body_step };
         let last = (start + step).min(n) - 1;
         let mut next = end_of_ties(sorted, last + 1);
         // A value that could fill a bin by itself gets one.
@@ -65,6 +68,17 @@ fn ranks(sorted: &[f64], size: f64, max_bins: usize) -> Option<Vec<usize>> {
         start = next;
     }
     Some(ranks)
+}
+
+/// Rounds to a whole number of rows, and at least one.
+fn rows_in(size: f64) -> usize {
+    ((size + 0.5) as usize).max(1)
+}
+
+#[cold]
+#[inline(never)]
+fn rows_in_tail(size: f64) -> usize {
+    rows_in(size)
 }
 
 /// The first rank from `rank` on whose value differs from the one before.

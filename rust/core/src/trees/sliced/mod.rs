@@ -57,7 +57,7 @@ pub(super) fn is_faster(trees: &[Tree], rows: BinnedRows, n_shuffled: usize) -> 
         let n_choices = n_splits * (0.65 + 0.35 * n_bits) * (1.0 + n_shuffled.min(20.0) / 3.0);
         let compiling = 300.0 + n_splits * (30.0 + 5.0 * n_bits) + 2.0 * n_choices;
         let n_steps = 2.0 + 1.6 * n_splits.max(1.0).log2();
-        gain += n_rows * n_steps * (1.2 + 0.5 * n_shuffled.min(n_steps));
+        gain += n_rows * n_steps * (1.0 + 0.5 * n_shuffled.min(n_steps));
         gain -= compiling + n_blocks * (2.2 * n_choices + 6.0 * n_splits);
     }
     gain > 0.0
