@@ -53,6 +53,7 @@ NEW_YORK = DAYS.tz_localize("America/New_York")
     ("times", "options", "message"),
     [
         (DAYS, {"bars": DAYS.repeat(3)}, "once for each asset"),
+        (DAYS, {"bars": DAYS.append(DAYS[50:]).sort_values()}, "once for each asset"),
         (HOURS, {"bars": HOURS.append(HOURS[10:])}, "once for each asset"),
         (HOURS, {"bars": HOURS.repeat(2), "asset": np.arange(55) % 2}, "once for each asset"),
         (DAYS, {"bars": DAYS[:-2]}, r"outside the bars in 2 rows"),
@@ -67,6 +68,22 @@ NEW_YORK = DAYS.tz_localize("America/New_York")
 def test_bars_that_would_miscount_are_refused(times, options, message):
     with pytest.raises(ValueError, match=message):
         sl.Spans(times[:55], times[5:], **options)
+
+
+def test_ends_alone_may_not_be_dates_among_daily_closes():
+    with pytest.raises(ValueError, match="different times of day"):
+        sl.Spans(CLOSES[:55], DAYS[5:], bars=CLOSES)
+    opens = DAYS + pd.Timedelta("9h30min")
+    assert_allclose(sl.average_uniqueness(sl.Spans(opens[1:56], CLOSES[5:], bars=CLOSES))[20], 0.2)
+
+
+def test_a_short_t1_of_integers_is_indexed_by_start_and_asset():
+    assert sl.Spans.from_t1(pd.Series([3, 3], [[0, 0], [1, 2]])).asset.tolist() == [1, 2]
+
+
+def test_unreadable_dates_are_not_taken_for_assets():
+    with pytest.raises(ValueError, match="no ISO date"):
+        sl.Spans.from_t1(pd.Series([7, 8], [["01/31/2024", "02/01/2024"], [1, 2]]))
 
 
 def test_tied_ticks_and_times_between_bars_pass():

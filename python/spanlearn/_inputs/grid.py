@@ -20,6 +20,7 @@ from spanlearn._types import Array, Codes, Ints, Mask
 
 TIME_NAME = re.compile(r"(.*[_ ])?(time|date|datetime|timestamp|day|bar|start)|t0?|ts|dt", re.I)
 ASSET_NAME = re.compile(r"(.*[_ ])?(asset|ticker|symbol|id|sid|code|permno|permco|gvkey)", re.I)
+_WRITTEN_DATE = re.compile(r"\d+([/.-]\d+[/.-]|\W?[A-Za-z]{3}\W?)\d\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,15 +159,16 @@ def time_level(index: pd.MultiIndex, name: str) -> int | None:
     return None if first == second else int(second > first)
 
 
-def _time_evidence(level: pd.Index) -> tuple[bool, bool, int, bool]:
+def _time_evidence(level: pd.Index) -> tuple[bool, int, bool, bool]:
     """Signs that a level holds times, the strongest first."""
+    name = str(level.name)
+    by_name = bool(TIME_NAME.fullmatch(name)) - bool(ASSET_NAME.fullmatch(name))
     try:
         times = read_times(level, "level")
     except (TypeError, ValueError):
-        return False, False, 0, False
-    name = str(level.name)
-    by_name = bool(TIME_NAME.fullmatch(name)) - bool(ASSET_NAME.fullmatch(name))
-    return True, is_dated(times), by_name, is_dated(times) or looks_like_times(ticks(times))
+        # Dates that cannot be read must still be taken for the times, which then fail.
+        return bool(len(level) and _WRITTEN_DATE.match(str(level[0]))), by_name, False, False
+    return is_dated(times), by_name, True, is_dated(times) or looks_like_times(ticks(times))
 
 
 def time_level_beside(index: pd.MultiIndex, name: str, times: pd.Index, assets: Any) -> int:
@@ -202,7 +204,7 @@ def match_bars(bars: pd.Index, times: pd.Index, name: str) -> BarMatch:
     """
     own, other = map(ticks, on_one_clock(**{"the prices": bars, name: times}))
     first, last = _core.locate(own, own, other)
-    count, needed = last - first + 1, 1
+    count, needed = last - first + 1, np.ones(1, dtype=np.int64)
     if not bars.is_unique:
         own_first, own_last = _core.locate(own, own, own)
         last, needed = last - (own_last - np.arange(len(own))), own_last - own_first + 1

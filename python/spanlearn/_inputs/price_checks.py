@@ -58,7 +58,8 @@ def check_size(grid: Grid, values: Floats, name: str, returns: str | None) -> No
 
 
 def refuse_negative(grid: Grid, sizes: Floats, name: str, fix: str) -> None:
-    refuse_cells(grid, _distinct(sizes) < 0, f"{name} is negative", fix)
+    if (_distinct(sizes) < 0).any():
+        refuse_cells(grid, sizes < 0, f"{name} is negative", fix)
 
 
 def refuse_price_points(sizes: Floats, multiple: float, name: str) -> None:

@@ -60,7 +60,8 @@ def _asset_level(columns: pd.Index, name: str, spans: SpanArrays) -> int | None:
     assets = pd.Index(spans.assets)
     for level in reversed(range(columns.nlevels)):
         names = columns.get_level_values(level).unique()
-        if not assets.isin(names).any() or not assets[np.unique(spans.codes)].isin(names).all():
+        is_named = assets.isin(names)
+        if not (is_named.any() and is_named.take(spans.codes).all()):
             continue
         if columns.nlevels > 1 or names.isin(assets).all():
             return level

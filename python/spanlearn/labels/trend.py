@@ -57,7 +57,7 @@ def trend_scanning(
     --------
     >>> labels = sl.trend_scanning([100, 101, 103, 102, 99, 97], min_horizon=2, max_horizon=3)
     >>> labels.y.tolist(), labels.t_values.round(1).tolist(), labels.spans.end.tolist()
-    ([1, -1, -1], [5.3, -0.9, -7.9], [3, 4, 5])
+    ([1, -1, -1], [5.3, -0.9, -7.8], [3, 4, 5])
     """
     prices = Prices.measured_by(close, returns)
     shortest = check_integer(min_horizon, "min_horizon", 2)

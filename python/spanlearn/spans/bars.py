@@ -28,11 +28,11 @@ def start_level(t1: pd.Series) -> int:
     level = time_level(t1.index, "t1")
     if level is not None or t1.empty or any(v.dtype.kind not in "iuf" for v in t1.index.levels):
         return level or 0
-    # Both are plain numbers. The starts are those that lie just before the ends.
+    # Both are plain numbers. The first is the start, unless the ends clearly follow the second.
     ends = ticks(read_times(t1, "end"))
-    lengths = [ends - t1.index.get_level_values(at).to_numpy(np.float64) for at in (0, 1)]
-    first, second = ((bool((length < 0).any()), length.mean()) for length in lengths)
-    return int(second < first and not second[0])
+    first, second = (ends - t1.index.get_level_values(at).to_numpy(np.float64) for at in (0, 1))
+    is_closer = len(t1) >= 10 and second.mean() < first.mean() and 2 * second.std() < first.std()
+    return int(second.min() >= 0 and (first.min() < 0 or is_closer))
 
 
 def read_bars(bars: Any, starts: pd.Index, *, is_panel: bool) -> pd.Index:
@@ -59,16 +59,17 @@ def _repeats_for_assets(given: pd.Index, bars: pd.Index, starts: pd.Index, is_pa
     times = ticks(bars)
     firsts = np.flatnonzero(np.append(True, times[1:] != times[:-1]))
     counts = np.diff(firsts, append=len(times))
-    if len(counts) < 3 or np.mean(counts > 1) <= 0.5:
+    if np.count_nonzero(counts > 1) < max(3, 0.05 * len(counts)):
         return False
     is_even = (counts == counts[0]).all() and not starts.is_unique
-    is_daily = is_dated(bars) and np.median(np.diff(times[firsts])) >= _most_of_a_day(bars.unit)
+    is_daily = is_dated(bars) and _are_daily(times[firsts], bars.unit)
     is_sorted = given.is_monotonic_increasing or given.is_monotonic_decreasing
-    return bool(is_panel or is_even or is_daily or not is_sorted)
+    return bool(is_even or is_daily or not is_sorted or (is_panel and np.mean(counts > 1) > 0.5))
 
 
-def _most_of_a_day(unit: str) -> int:
-    return _DAY * 23 // 24 // nanoseconds_in(unit)
+def _are_daily(bars: Ints, unit: str) -> bool:
+    """Whether bars are a day or more apart, allowing for a change of the clocks."""
+    return bool(np.median(np.diff(bars)) >= _DAY * 23 // 24 // nanoseconds_in(unit))
 
 
 def check_positions(starts: Ints, ends: Ints, bars: pd.Index | None) -> bool:
@@ -81,35 +82,38 @@ def check_positions(starts: Ints, ends: Ints, bars: pd.Index | None) -> bool:
 
 
 def locate_times(
-    starts: Ints, ends: Ints, bars: Ints, clock: tuple[str, Any] | None
+    starts: Ints, ends: Ints, bars: Ints, clock: tuple[str, Any] | None, *, name: str, fix: str
 ) -> tuple[Ints, Ints]:
-    """Each span's first and last bar, where all are ticks of one clock."""
+    """Each span's first and last bar, where all are ticks of one clock. `name` names the bars."""
     first, last = locate(starts, ends, bars)
-    if clock is not None and starts[0] not in bars[first[0] : first[0] + 1]:
-        _check_time_of_day(np.append(starts[:_SAMPLE], ends[:_SAMPLE]), bars, clock)
-    fix = "Pass the whole price index as bars."
+    is_on_bars = first[0] <= last[0] and (bars[first[0]], bars[last[0]]) == (starts[0], ends[0])
+    if clock is not None and not is_on_bars and len(bars) > 1:
+        _check_time_of_day(starts[:_SAMPLE], ends[:_SAMPLE], bars, clock)
+    refuse_rows((starts < bars[0]) | (ends > bars[-1]), f"A span reaches outside {name}", fix)
     refuse_rows(last < first, "A span covers no bar", fix)
-    refuse_rows((starts < bars[0]) | (ends > bars[-1]), "A span reaches outside the bars", fix)
     return first, last
 
 
-def _check_time_of_day(times: Ints, bars: Ints, clock: tuple[str, Any]) -> None:
+def _check_time_of_day(starts: Ints, ends: Ints, bars: Ints, clock: tuple[str, Any]) -> None:
     """Dates that are stamped at another hour than their bars would each miss by one bar."""
-    first, last = locate(times, times, bars)
-    if (first <= last).any() or len(bars) < 2:
-        return
     day = _DAY // nanoseconds_in(clock[0])
-    # The hour may be fixed on the spans' own clock, or in UTC.
-    local = ticks(from_ticks(times, clock).tz_localize(None)) % day
-    is_daily = np.median(np.diff(bars[:_SAMPLE])) >= _most_of_a_day(clock[0])
-    is_fixed = not np.ptp(local) or not np.ptp(times % day)
-    # One span tells nothing of a habit, unless it is between dates and the bars are not.
-    bar_hours = ticks(from_ticks(bars[:_SAMPLE], clock).tz_localize(None)) % day
-    are_dates = not local.any() and bar_hours.all()
-    if are_dates or (is_daily and is_fixed and local[0] not in bar_hours):
-        span, bar = from_ticks(np.array([times[0], bars[min(first[0], len(bars) - 1)]]), clock)
-        raise ValueError(
-            f"The spans and the bars are stamped at different times of day, such as {span} and "
-            f"{bar}, so each span would miss by a bar. Stamp them alike: for daily bars, use "
-            "normalize() on both."
-        )
+
+    def time_of_day(times: Ints) -> Ints:
+        return ticks(from_ticks(times, clock).tz_localize(None)) % day
+
+    both, bar_hours = np.append(starts, ends), time_of_day(bars[:_SAMPLE])
+    is_daily = _are_daily(bars[:_SAMPLE], clock[0])
+    # Among bars within the day, an end at midnight may well mean the end of that day.
+    for times in (both, starts, ends) if is_daily else (both,):
+        hours, (first, last) = time_of_day(times), locate(times, times, bars)
+        if (first <= last).any() or hours[0] in bar_hours:
+            continue
+        # One hour for all may be fixed on the spans' own clock, or in UTC.
+        is_fixed = is_daily and times is both and not (np.ptp(hours) and np.ptp(times % day))
+        if is_fixed or not hours.any():
+            span, bar = from_ticks(np.array([times[0], bars[min(first[0], len(bars) - 1)]]), clock)
+            raise ValueError(
+                f"The spans and the bars are stamped at different times of day, such as {span} "
+                f"and {bar}, so each span would miss by a bar. Stamp them alike: for daily bars, "
+                "use normalize() on both."
+            )

@@ -14,7 +14,7 @@ from spanlearn.spans.arrays import SpanArrays
 from spanlearn.spans.bars import locate_times
 from spanlearn.spans.spans import Spans
 
-_OUTSIDE, _FIX = "A span reaches outside close", "Pass the prices that the labels were made from."
+_FIX = "Pass the prices that the labels were made from."
 
 
 class SpansOnPrices(NamedTuple):
@@ -32,7 +32,7 @@ def locate_spans(spans: Spans, prices: Prices) -> SpansOnPrices:
 
 def _bars_of(spans: SpanArrays, grid: Grid) -> tuple[Ints, Ints]:
     if spans.first is not None and spans.last is not None and _counts_these_bars(spans, grid):
-        refuse_rows(spans.last >= grid.n_bars, _OUTSIDE, _FIX)
+        refuse_rows(spans.last >= grid.n_bars, "A span reaches outside close", _FIX)
         return spans.first, spans.last
     start, end, clock = spans.start, spans.end, spans.clock
     if spans.bars is not None and spans.clock is None and spans.bar_clock is not None:
@@ -41,8 +41,7 @@ def _bars_of(spans: SpanArrays, grid: Grid) -> tuple[Ints, Ints]:
         spans=from_ticks(start, clock), ends=from_ticks(end, clock), close=grid.times
     )
     starts, ends, bars = map(ticks, times)
-    refuse_rows((starts < bars[0]) | (ends > bars[-1]), _OUTSIDE, _FIX)
-    first, last = locate_times(starts, ends, bars, clock_of(times[0]))
+    first, last = locate_times(starts, ends, bars, clock_of(times[0]), name="close", fix=_FIX)
     if spans.bars is None or grid.times.is_unique:
         return first, last
     # The spans' own bars tell which of several bars with one time they start and end on.

@@ -61,7 +61,10 @@ class Spans(Stored):
         refuse_rows(ends < starts, "A span ends before it starts", "Swap or drop those rows.")
         first, last = None, None
         if bars is not None and is_dated(bars) == is_dated(start):
-            first, last = locate_times(starts, ends, ticks(bars), clock_of(bars))
+            fix = "Pass the whole price index as bars."
+            first, last = locate_times(
+                starts, ends, ticks(bars), clock_of(bars), name="the bars", fix=fix
+            )
         elif not is_dated(start) and check_positions(starts, ends, bars):
             first, last = starts, ends
         self.arrays = SpanArrays(
@@ -191,7 +194,7 @@ class Spans(Stored):
 
     def __getstate__(self) -> State:
         state = super().__getstate__()
-        fields = vars(state.pop("arrays"))
+        fields = dict(vars(state.pop("arrays")))
         return {**state, **fields, "checksum": _checksum(fields)}
 
     def __setstate__(self, state: State) -> None:

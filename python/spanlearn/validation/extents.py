@@ -11,7 +11,7 @@ import pandas as pd
 from spanlearn._inputs.durations import Duration, is_duration, read_duration
 from spanlearn._inputs.scalars import check_integer, check_number, is_integer
 from spanlearn._inputs.times import are_compact_dates, nanoseconds_in
-from spanlearn._types import Ints
+from spanlearn._types import Array, Ints
 from spanlearn.spans.spans import Spans
 
 
@@ -36,7 +36,7 @@ class Extent:
     def before(self, time: int) -> int:
         return max(time - self._ticks, 1 - 2**63)
 
-    def count(self, origin: int, times: Ints) -> Ints:
+    def count(self, origin: int, times: Ints) -> Array:
         """How many whole extents fit between the origin and each of these later, sorted times."""
         # The difference of two times may need all 64 bits.
         return (times - origin).view(np.uint64) // np.uint64(min(max(self._ticks, 1), 2**64 - 1))
@@ -57,7 +57,7 @@ class _BarExtent(Extent):
         bar = int(np.searchsorted(self._bars, time)) - self._n_bars
         return min(time, int(self._bars[max(bar, 0)]))
 
-    def count(self, origin: int, times: Ints) -> Ints:
+    def count(self, origin: int, times: Ints) -> Array:
         return (self._bars.searchsorted(times) - self._bars.searchsorted(origin)) // self._n_bars
 
 
@@ -74,7 +74,7 @@ class _CalendarExtent(Extent):
     def before(self, time: int) -> int:
         return int(self._duration.shift(np.array([time]), self._clock, -1)[0])
 
-    def count(self, origin: int, times: Ints) -> Ints:
+    def count(self, origin: int, times: Ints) -> Array:
         most = (int(times[-1]) - origin) // self._duration.least_ticks(self._clock[0]) + 1
         # Each edge is counted from the origin, so that the 31st does not drift to the 28th.
         edges = self._duration.shift(np.array([origin]), self._clock, np.arange(1, most + 1))
@@ -94,7 +94,7 @@ class _CompactDateExtent(Extent):
     def before(self, time: int) -> int:
         return _compact_date(_days_of([time])[0] - self._days)
 
-    def count(self, origin: int, times: Ints) -> Ints:
+    def count(self, origin: int, times: Ints) -> Array:
         return (_days_of(times) - _days_of([origin])) // max(self._days, 1)
 
 

@@ -64,7 +64,7 @@ pub fn arrange_rows<'py>(
     n_assets: usize,
 ) -> PyResult<Arrangement<'py>> {
     let (times, assets) = (times.as_slice()?, assets.as_slice()?);
-    let found = run(py, |_| labels::arrange(times, assets, n_times, n_assets))?;
+    let found = run(py, |control| labels::arrange(times, assets, n_times, n_assets, control))?;
     Ok(Arrangement {
         offsets: found.offsets.into_pyarray(py),
         rows: found.rows.map(|rows| rows.into_pyarray(py)),
@@ -83,7 +83,7 @@ pub fn find_cells<'py>(
     assets: Vector<u32>,
 ) -> PyResult<NewVector<'py, i64>> {
     let (grid, bars, assets) = (grid.view()?, bars.as_slice()?, assets.as_slice()?);
-    Ok(run(py, |_| grid.find(bars, assets))?.into_pyarray(py))
+    Ok(run(py, |control| grid.find(bars, assets, control))?.into_pyarray(py))
 }
 
 #[derive(IntoPyObject)]

@@ -11,6 +11,7 @@
 //! ```
 
 use super::grid::first_slots;
+use crate::control::Control;
 use crate::error::{Result, ensure};
 use crate::memory;
 
@@ -24,6 +25,12 @@ pub struct Arrangement {
     pub repeats: Vec<i64>,
     /// A row that repeats its time and asset, where the asset's rows are out of order.
     pub unordered_repeat: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Row {
+    position: u32,
+    asset: i32,
 }
 
 /// What one pass over the rows learns about an asset.
@@ -41,8 +48,10 @@ pub fn arrange(
     assets: &[i32],
     n_times: usize,
     n_assets: usize,
+    control: &Control,
 ) -> Result<Arrangement> {
     ensure!(times.len() == assets.len(), "Every row needs a time and an asset.");
+    ensure!(u32::try_from(times.len()).is_ok(), "There are too many rows. Split the assets.");
     let unseen = Seen { rows: 0, latest: -1, goes_back: false, stays: false };
     let mut seen = memory::filled(unseen, n_assets)?;
     let mut repeats = memory::filled(0, n_times)?;
@@ -64,43 +73,48 @@ pub fn arrange(
     let in_order = seen.iter().all(|own| !own.goes_back);
     let rows = if !in_order {
         let mut slots = first_slots(times.iter().map(|&time| time as usize), n_times)?;
-        let mut by_time = memory::filled((0u32, 0), times.len())?;
-        for (row, (&time, &asset)) in times.iter().zip(assets).enumerate() {
-            by_time[slots[time as usize]] = (row as u32, asset);
-            slots[time as usize] += 1;
+        let mut by_time = memory::filled(Row { position: 0, asset: 0 }, times.len())?;
+        for block in control.blocks(times.len()) {
+            for row in block? {
+                let slot = &mut slots[times[row] as usize];
+                by_time[*slot] = Row { position: row as u32, asset: assets[row] };
+                *slot += 1;
+            }
         }
-        Some(by_asset(by_time.iter().map(|&(row, asset)| (row as usize, asset)), &offsets)?)
+        Some(by_asset(|at| by_time[at], &offsets, control)?)
     } else if assets.is_sorted() {
         None
     } else {
-        Some(by_asset(assets.iter().copied().enumerate(), &offsets)?)
+        Some(by_asset(|at| Row { position: at as u32, asset: assets[at] }, &offsets, control)?)
     };
     let mut arranged = Arrangement { offsets, rows, bars: None, repeats, unordered_repeat: None };
     let n_used = arranged.repeats.iter().sum::<i64>() as usize;
     let is_full = |own: &Seen| !own.stays && (own.rows == 0 || own.rows == n_used);
     if !(in_order && seen.iter().all(is_full)) {
-        arranged.place_on_bars(times, &seen)?;
+        arranged.place_on_bars(times, &seen, control)?;
     }
     Ok(arranged)
 }
 
 /// The rows, asset after asset, and otherwise in the order given.
-fn by_asset(rows: impl Iterator<Item = (usize, i32)>, offsets: &[i64]) -> Result<Vec<i64>> {
+fn by_asset(row_at: impl Fn(usize) -> Row, offsets: &[i64], control: &Control) -> Result<Vec<i64>> {
     let mut slots = memory::copied(offsets)?;
     let mut sorted = memory::filled(0, offsets[offsets.len() - 1] as usize)?;
-    for (row, asset) in rows {
-        let slot = &mut slots[asset as usize];
-        sorted[*slot as usize] = row as i64;
-        *slot += 1;
+    for block in control.blocks(sorted.len()) {
+        for row in block?.map(&row_at) {
+            let slot = &mut slots[row.asset as usize];
+            sorted[*slot as usize] = row.position.into();
+            *slot += 1;
+        }
     }
     Ok(sorted)
 }
 
 impl Arrangement {
-    fn place_on_bars(&mut self, times: &[i32], seen: &[Seen]) -> Result<()> {
+    fn place_on_bars(&mut self, times: &[i32], seen: &[Seen], control: &Control) -> Result<()> {
         // These hold each cell's time until the bars are known.
         let mut bars = match &self.rows {
-            Some(rows) => memory::collected(rows.iter().map(|&row| times[row as usize].into()))?,
+            Some(rows) => control.tabulate(rows.len(), |cell| times[rows[cell] as usize].into())?,
             None => memory::collected(times.iter().map(|&time| i64::from(time)))?,
         };
         let cells = |asset: usize| self.offsets[asset] as usize..self.offsets[asset + 1] as usize;

@@ -124,7 +124,7 @@ fn label_events<S: Simd>(
     let Prices { grid, close, returns } = *prices;
     let next_open = candles.open.filter(|_| barriers.enters_at_next_open);
     let events =
-        grid.choose(|cell| barriers.side[cell].abs() > 0.0 && barriers.width[cell] > 0.0)?;
+        grid.choose(|cell| barriers.side[cell].abs() > 0.0 && barriers.width[cell] > 0.0, control)?;
     let deadlines = Deadlines::new(grid, barriers.horizon)?;
     let ranges = RangeTree::new(extremes(close, candles)?)?;
     let mut labels = Labels::with_capacity(events.len())?;

@@ -24,7 +24,7 @@ pub fn volatility(
         let (mut weight, mut pairs, mut mean, mut scatter) = (0.0, 0.0, 0.0, 0.0);
         let (mut share, mut correction) = (0.0, 0.0);
         deviations.extend(close.first().map(|_| f64::NAN));
-        deviations.extend(close.windows(2).map(|pair| {
+        let mut update = |pair: &[f64]| {
             // The total weight, and that of distinct pairs, soon settle. Dividing can then stop.
             let next = (decay * weight + 1.0, decay * (decay * pairs + 2.0 * weight));
             if next != (weight, pairs) {
@@ -35,7 +35,11 @@ pub fn volatility(
             mean += surprise * share;
             scatter = decay * scatter + surprise * surprise * (1.0 - share);
             (scatter * correction).sqrt()
-        }));
+        };
+        for block in control.blocks(close.len().saturating_sub(1)) {
+            let block = block?;
+            deviations.extend(close[block.start..=block.end].windows(2).map(&mut update));
+        }
         deviations[first..][..min_periods.min(close.len())].fill(f64::NAN);
     }
     Ok(deviations)
@@ -62,7 +66,7 @@ pub fn cusum_events(
             cusum(prices, threshold, exceeds, exceeds, control)
         }
     }?;
-    let events = prices.grid.by_bar(events)?;
+    let events = prices.grid.by_bar(events, control)?;
     let bar_of = |event: &Event| prices.grid.bar(event.asset(), event.cell()) as i64;
     Ok(Events {
         bar: memory::collected(events.iter().map(bar_of))?,

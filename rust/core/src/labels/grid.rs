@@ -11,6 +11,7 @@
 
 use std::ops::Range;
 
+use crate::control::Control;
 use crate::error::{Result, ensure};
 use crate::memory;
 
@@ -117,42 +118,49 @@ impl<'a> Grid<'a> {
     }
 
     /// For each pair, the asset's last cell at or before the bar, or -1 if it has none.
-    pub fn find(&self, bars: &[i64], assets: &[u32]) -> Result<Vec<i64>> {
+    pub fn find(&self, bars: &[i64], assets: &[u32], control: &Control) -> Result<Vec<i64>> {
         ensure!(
             bars.len() == assets.len() && assets.iter().all(|&a| (a as usize) < self.n_assets()),
             "Every bar needs a known asset."
         );
-        memory::collected(bars.iter().zip(assets).map(|(&bar, &asset)| {
+        control.tabulate(bars.len(), |pair| {
+            let (bar, asset) = (bars[pair], assets[pair]);
             let cells = self.cells(asset as usize);
             let after = bar.saturating_add(1).max(0) as usize;
             let next = self.first_from(asset as usize, cells.clone(), after);
             if next == cells.start { -1 } else { next as i64 - 1 }
-        }))
+        })
     }
 
     /// The chosen cells, by bar and then by asset.
     #[inline(always)]
-    pub(super) fn choose(&self, is_chosen: impl Fn(usize) -> bool) -> Result<Vec<Event>> {
+    pub(super) fn choose(
+        &self,
+        is_chosen: impl Fn(usize) -> bool,
+        control: &Control,
+    ) -> Result<Vec<Event>> {
         let mut events = memory::with_capacity(self.n_cells())?;
         for asset in 0..self.n_assets() {
             let cells = self.cells(asset).filter(|&cell| is_chosen(cell));
             events.extend(cells.map(|cell| Event::new(asset, cell)));
         }
-        self.by_bar(events)
+        self.by_bar(events, control)
     }
 
     /// Merges events that lie asset after asset, by a counting sort on the bar.
-    pub(super) fn by_bar(&self, events: Vec<Event>) -> Result<Vec<Event>> {
+    pub(super) fn by_bar(&self, events: Vec<Event>, control: &Control) -> Result<Vec<Event>> {
         if self.n_assets() == 1 {
             return Ok(events);
         }
         let bar_of = |event: &Event| self.bar(event.asset(), event.cell());
         let mut slots = first_slots(events.iter().map(bar_of), self.n_bars)?;
         let mut sorted = memory::filled(Event::default(), events.len())?;
-        for event in &events {
-            let slot = &mut slots[bar_of(event)];
-            sorted[*slot] = *event;
-            *slot += 1;
+        for block in control.blocks(events.len()) {
+            for event in &events[block?] {
+                let slot = &mut slots[bar_of(event)];
+                sorted[*slot] = *event;
+                *slot += 1;
+            }
         }
         Ok(sorted)
     }

@@ -64,15 +64,17 @@ pub fn trend_scanning(
     let by_cell = dispatch!(Level::new(), simd => {
         t_values(simd, prices, is_event, &horizons, &deadlines, control)
     })?;
-    let events = grid.choose(|cell| is_event[cell])?;
+    let events = grid.choose(|cell| is_event[cell], control)?;
     let mut labels = Labels::with_capacity(events.len())?;
     let mut chosen = memory::with_capacity(events.len())?;
-    for event in events {
-        let (start, deadline) = (event.cell(), deadlines.of(event));
-        if let Some(outcome) = deadline.outcome.filter(|_| deadline.cell > start) {
-            let change = returns.between(close[start], close[deadline.cell]);
-            labels.push(&grid, event, deadline.cell, change, outcome);
-            chosen.push(by_cell[start]);
+    for block in control.blocks(events.len()) {
+        for &event in &events[block?] {
+            let (start, deadline) = (event.cell(), deadlines.of(event));
+            if let Some(outcome) = deadline.outcome.filter(|_| deadline.cell > start) {
+                let change = returns.between(close[start], close[deadline.cell]);
+                labels.push(&grid, event, deadline.cell, change, outcome);
+                chosen.push(by_cell[start]);
+            }
         }
     }
     Ok((labels, chosen))
