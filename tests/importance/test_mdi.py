@@ -138,7 +138,9 @@ def test_bagged_lightgbm_is_measured_by_its_gain(data):
     assert_allclose(model.feature_importances_, gain / gain.sum(), rtol=1e-4)
 
 
-@pytest.mark.parametrize("model", [ensemble.RandomForestClassifier(5)])
+@pytest.mark.parametrize(
+    "model", [trees(), sl.AdaBoostM1Classifier(), ensemble.RandomForestClassifier(5)]
+)
 def test_columns_named_by_numbers_keep_their_names(model, data):
     X = data[0].iloc[:, :3].set_axis([5, 1, 20], axis=1)
     names = X.columns if isinstance(model, ensemble.RandomForestClassifier) else None
@@ -146,3 +148,13 @@ def test_columns_named_by_numbers_keep_their_names(model, data):
     assert (list(found.index), found.idxmax()) == ([5, 1, 20], 20)
     with pytest.raises(ValueError, match="model's 3 features"):
         sl.mean_decrease_impurity(model, feature_names=["a"])
+
+
+def test_a_study_names_mdi_as_x_does_though_lightgbm_renames_the_columns(data):
+    X, _, spans = data
+    X, model = (
+        X.iloc[:, :2].set_axis([5, 1], axis=1),
+        LGBMClassifier(n_estimators=3, verbose=-1, n_jobs=1),
+    )
+    found = sl.study(X, X[1] > 0, spans=spans, estimator=model, cv=2).importance["MDI"]
+    assert found["mean"].idxmax() == 1
