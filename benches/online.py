@@ -1,4 +1,7 @@
-"""SCW on a noisy stream, where nearly every row updates. Times are per row."""
+"""SCW on a noisy stream, where nearly every row updates. Times are per row.
+
+"Same work" turns off whatever scaling or intercept the peer lacks.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -53,11 +56,15 @@ def cases() -> Iterator[Case]:
     for d, n, target in ((8, 500_000, 1), (32, 200_000, 2), (128, 50_000, 2), (512, 10_000, 2)):
         X, y = stream(n, d)
         peer = partial(textbook, X, y, ndtri(0.75))
+        same = sl.SCWClassifier(scale=False, fit_intercept=False)
         yield Case(
-            f"full, {d} features", partial(sl.SCWClassifier().fit, X, y), "numba", peer, target, n
+            f"full, {d} features, same work", partial(same.fit, X, y), "numba", peer, target, n
         )
+        ours = partial(sl.SCWClassifier().fit, X, y)
+        yield Case(f"full, {d} features, defaults", ours, "numba", peer, units=n)
 
-    diagonal, sgd = sl.SCWClassifier(covariance="diagonal"), SGDClassifier(max_iter=1, tol=None)
+    # SGD fits an intercept too, and scales nothing.
+    sgd = SGDClassifier(max_iter=1, tol=None)
     streams = {
         f"{d} features": stream(n, d) for d, n in ((8, 500_000), (32, 200_000), (512, 50_000))
     }
@@ -65,8 +72,17 @@ def cases() -> Iterator[Case]:
         X = sparse.random_array((200_000, d), density=50 / d, format="csr", rng=0)
         streams[f"50 non-zeros of {d:,}"] = X, stream(200_000, 1)[1]
     for name, (X, y) in streams.items():
-        ours, peer = partial(diagonal.fit, X, y), partial(sgd.fit, X, y)
-        yield Case(f"diagonal, {name}", ours, "`SGDClassifier`, one epoch", peer, 1, len(y))
+        for work, scale, target in (("same work", False, 1), ("defaults", True, None)):
+            ours = partial(sl.SCWClassifier(covariance="diagonal", scale=scale).fit, X, y)
+            peer = partial(sgd.fit, X, y)
+            yield Case(
+                f"diagonal, {name}, {work}",
+                ours,
+                "`SGDClassifier`, one epoch",
+                peer,
+                target,
+                len(y),
+            )
 
     X, y = stream(2000, 20)
     model, river = sl.SCWClassifier().fit(X, y), PAClassifier()

@@ -27,11 +27,11 @@ def uniqueness(start: object, end: object, bars: object = None) -> None:
 
 def cases() -> Iterator[Case]:
     shapes = [
-        (10**4, 1, 10, 0.5),
-        (10**5, 1, 10, 0.5),
-        (10**6, 1, 10, 0.5),
-        (10**6, 10, 20, 0.5),
-        (10**6, 1, 1000, 1 / 3),
+        (10**4, 1, 10, 1),
+        (10**5, 1, 10, 1),
+        (10**6, 1, 10, 1 / 0.6),
+        (10**6, 10, 20, 1 / 0.6),
+        (10**6, 1, 1000, 1),
         (10**7, 1, 10, None),
     ]
     for n, per_bar, length, target in shapes:
@@ -44,6 +44,15 @@ def cases() -> Iterator[Case]:
             partial(np.random.default_rng(0).choice, n, n, p=chances),
             target,
         )
+    draw = partial(sl.sequential_bootstrap, sl.Spans(*random_spans(10**6, 1, 10)), random_state=0)
+    random = np.random.default_rng(0)
+    for name, weights in {
+        "weights from 0 to 1": random.random(10**6),
+        "weights over 20 orders of magnitude": random.lognormal(0, 5, 10**6),
+        "nearly all weight on one row": np.r_[1e9, np.ones(10**6 - 1)],
+    }.items():
+        ours = partial(draw, sample_weight=weights)
+        yield Case(f"1,000,000 draws, {name}", ours, "without weights", draw, 1 / 1.5)
     start, end = random_spans(10**4, 1, 10)
     ours = partial(sl.sequential_bootstrap, sl.Spans(start, end), random_state=0)
     yield Case("10,000 draws", ours, "O(n²) NumPy", partial(quadratic_sampler, start, end), 500)

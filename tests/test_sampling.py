@@ -164,6 +164,18 @@ def test_the_sampler_keeps_frames(library):
     assert list(labels) == ["xyz"[row] for row in bag["a"]]
 
 
+def test_a_pipeline_can_spend_its_weights_on_the_draws(data):
+    X, y, spans = data
+    weights = np.where(y == 1, 9.0, 1.0)
+    with sklearn.config_context(enable_metadata_routing=True):
+        last = LogisticRegression().set_fit_request(sample_weight=False)
+        pipeline = make_pipeline(sl.SequentialBootstrapSampler(random_state=0), last)
+        pipeline.fit(X, y, spans=spans, sample_weight=weights)
+    rows = sl.sequential_bootstrap(spans, sample_weight=weights, random_state=0)
+    assert_array_equal(pipeline[0].sample_indices_, rows)
+    assert_allclose(last.coef_, LogisticRegression().fit(X.iloc[rows], y.iloc[rows]).coef_)
+
+
 def test_the_sampler_in_a_pipeline_gets_spans_and_refuses_weights(data):
     X, y, spans = data
     pipeline = make_pipeline(sl.SequentialBootstrapSampler("uniqueness"), LogisticRegression())

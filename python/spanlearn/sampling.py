@@ -85,8 +85,7 @@ def sequential_bootstrap(
         n_draws = bag_size(None, spans, len(spans), weights)
     n_draws = check_integer(n_draws, "n_draws", 0, _core.MAX_DRAWS)
     (seed,) = draw_seeds(random_state, 1).tolist()
-    draws = _core.Bags.sequential(spans.arrays.on_bars(), n_draws, weights).draw(seed)
-    return draws.astype(np.int64)
+    return _core.Bags.sequential(spans.arrays.on_bars(), n_draws, weights).positions(seed)
 
 
 @_documented

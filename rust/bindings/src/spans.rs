@@ -25,11 +25,6 @@ impl SpanArrays<'_> {
         let asset = self.asset.as_ref().map(Vector::as_slice).transpose()?;
         run(self.first.py(), |control| work(Spans::new(first, last, asset)?, control))
     }
-
-    #[allow(dead_code)]
-    pub fn run<T: Send>(&self, work: impl FnOnce(Spans) -> Result<T> + Send) -> PyResult<T> {
-        self.run_with(|spans, _| work(spans))
-    }
 }
 
 #[pyfunction]
@@ -153,6 +148,10 @@ impl Bags {
 
     fn draw<'py>(&self, py: Python<'py>, seed: u64) -> PyResult<NewVector<'py, u32>> {
         Ok(run(py, |control| self.0.draw(seed, control))?.into_pyarray(py))
+    }
+
+    fn positions<'py>(&self, py: Python<'py>, seed: u64) -> PyResult<NewVector<'py, i64>> {
+        Ok(run(py, |control| self.0.positions(seed, control))?.into_pyarray(py))
     }
 }
 

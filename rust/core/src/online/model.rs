@@ -138,7 +138,7 @@ impl Model {
     pub fn scores(&self, rows: Rows, control: &Control) -> Result<Array2<f64>> {
         rows.check(self.layout.n_features)?;
         let (n_rows, width) = (rows.n_rows(), self.learners.len());
-        let mut scores = filled(0.0, n_rows * width)?;
+        let mut scores = control.tabulate(n_rows * width, |_| 0.0)?;
         let block = CELLS_PER_CHECK.div_ceil(width * self.layout.n_weights()).max(16);
         let mut buffer = self.dense_buffer(rows)?;
         for (index, scores) in scores.chunks_mut(block * width).enumerate() {

@@ -9,7 +9,7 @@ use super::rows::{Batch, Rows};
 use super::rule::Rule;
 use crate::control::Control;
 use crate::error::{Result, ensure};
-use crate::memory::{filled, with_capacity};
+use crate::memory::with_capacity;
 
 /// Row `queries[i]` is scored once the first `known[i]` rows of the batch are learned.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ impl Model {
         );
         let mut feeder = Feeder::new(self, rule, batch, control)?;
         let mut buffer = self.dense_buffer(batch.rows)?;
-        let mut scores = filled(0.0, queries.len() * width)?;
+        let mut scores = control.tabulate(queries.len() * width, |_| 0.0)?;
         let mut sharpness = with_capacity(queries.len())?;
         let mut learned = 0;
         dispatch!(Level::new(), simd => {

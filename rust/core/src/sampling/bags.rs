@@ -112,6 +112,12 @@ impl Bags {
         }
     }
 
+    /// The same rows, as the signed integers by which callers index.
+    pub fn positions(&self, seed: u64, control: &Control) -> Result<Vec<i64>> {
+        let draws = self.draw(seed, control)?;
+        control.tabulate(draws.len(), |index| draws[index].into())
+    }
+
     /// The distinct rows of one bag in ascending order, each with its number of draws.
     pub(crate) fn tally(&self, seed: u64, control: &Control) -> Result<Vec<(u32, u32)>> {
         let mut draws = self.draw(seed, control)?;
