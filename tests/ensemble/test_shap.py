@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from matplotlib import pyplot as plt
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.validation import has_fit_parameter
 
 import spanlearn as sl
 from tests.ensemble.test_trees import one_tree
@@ -53,6 +55,26 @@ def test_values_and_shapes_are_those_of_shap(n_classes):
     assert_allclose(values.sum(axis=1) + model.expected_value_, output_of(model, X), atol=1e-12)
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    ("Model", "method"),
+    [
+        (sl.AdaBoostM1Classifier, "decision_function"),
+        (sl.RUSBoostClassifier, "predict_proba"),
+        (sl.SequentialBaggingClassifier, "predict_proba"),
+        (sl.PurgedForestClassifier, "predict_proba"),
+    ],
+)
+def test_every_native_model_explains_its_output_as_shap_does(Model, method, n_classes, data):
+    X, y, spans = data
+    model = Model(n_estimators=10, random_state=0)
+    params = {"spans": spans} if has_fit_parameter(model, "spans") else {}
+    model.fit(X, y + (n_classes == 3) * (X["noise_0"] > 0), **params)
+    values, expected = model.shap_values(X[:20]), getattr(model, method)(X[:20])
+    assert_allclose(values.sum(axis=1) + model.expected_value_, expected, atol=1e-12)
+    assert_allclose(values, shap.TreeExplainer(model.to_shap()).shap_values(X[:20]), atol=1e-9)
+
+
 def test_values_add_up_on_a_path_of_ninety_features():
     X, y = np.eye(91)[:, :90], np.arange(91) < 90
     model, _ = one_tree(X, y, np.where(y, 1.0, 50.0), "gini")
@@ -94,6 +116,9 @@ def test_bad_calls_are_refused(data):
     X, y, _ = data
     with pytest.raises(NotFittedError):
         forest_of(2, 1).shap_values(X)
+    bagging = sl.SequentialBaggingClassifier(LogisticRegression(), 1, bootstrap="uniform")
+    with pytest.raises(AttributeError, match="shap_values needs native trees"):
+        bagging.fit(X, y).shap_values(X)
     model = forest_of(2, 1).fit(X, y)
     with pytest.raises(ValueError, match="feature names"):
         model.shap_values(X.iloc[:, ::-1])

@@ -181,8 +181,8 @@ impl Wave<'_> {
                     let sums = sums.into_slice().unwrap_or_default();
                     tree.leaves.add_to(slots, usize::from, vote, sums);
                 }
+                control.check()?;
             }
-            control.check()?;
         }
         Ok(())
     }
