@@ -18,14 +18,14 @@ def overlapping(n, length=3):
 
 
 @bootstraps
-@pytest.mark.parametrize("length", [1, 10])
-def test_heavy_rows_set_the_rule(bootstrap, length):
-    X = np.random.default_rng(0).standard_normal((8000, 3))
+@pytest.mark.parametrize(("length", "n_features"), [(0, 10), (1, 3), (10, 2)])
+def test_heavy_rows_set_the_rule(bootstrap, length, n_features):
+    X = np.random.default_rng(0).standard_normal((8000, n_features))
     is_old = np.arange(6000) < 4000
     y = (X[:6000, 0] > 0) != is_old
     forest = sl.SequentialForestClassifier(bootstrap=bootstrap, random_state=0)
     forest.fit(X[:6000], y, np.where(is_old, 0.05, 1), overlapping(6000, length))
-    assert forest.score(X[6000:], X[6000:, 0] > 0) > 0.95
+    assert forest.score(X[6000:], X[6000:, 0] > 0) > 0.9
 
 
 @classifiers

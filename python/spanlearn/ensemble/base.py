@@ -18,13 +18,11 @@ from spanlearn._inputs.targets import read_classes, read_values, read_weights, w
 from spanlearn._state import all_or_nothing
 from spanlearn._storage.stored import Stored
 from spanlearn._types import Array, Floats, Ints
-from spanlearn.ensemble.bag_plan import BagPlan, out_of_bag_rule
+from spanlearn.ensemble.bag_plan import BagPlan, out_of_bag_rule, unless_equal, voted_rows
 from spanlearn.evaluation.sample import Sample
 from spanlearn.sampling import bag_size
 from spanlearn.spans.spans import spans_of
 
-# With fewer of the rows voted on, a score describes the odd rows that few others overlap.
-_LEAST_VOTED_SHARE = 0.1
 # With more classes than this, `predict` never holds the probabilities of all rows at once.
 _MANY_CLASSES = 64
 _CELLS_PER_BLOCK = 2**23
@@ -122,7 +120,7 @@ class Ensemble(Stored, BaseEstimator):
         features = self._read(X, reset=True)
         n_rows = features.shape[0]
         weights = read_weights(sample_weight, n_rows)
-        target, chances = self._read_target(y, _unless_equal(weights), n_rows)
+        target, chances = self._read_target(y, unless_equal(weights), n_rows)
         if is_sequential or spans is not None:
             spans = spans_of(features, spans)
         check_rows(spans, X=X, y=y, sample_weight=sample_weight)
@@ -137,22 +135,14 @@ class Ensemble(Stored, BaseEstimator):
             n_draws=self.max_samples_,
             seeds=draw_seeds(self.random_state, n_members),
             spans=spans if is_sequential else None,
-            weights=_unless_equal(chances),
+            weights=unless_equal(chances),
         )
         return Sample(features, target, weights, spans)
 
     def _score_out_of_bag(
         self, sums: Floats, n_votes: Array, target: Array, weights: Floats | None
     ) -> None:
-        counted = np.ones(len(target), dtype=bool) if weights is None else weights > 0
-        voted = counted & (n_votes > 0)
-        if voted.sum() < max(2, _LEAST_VOTED_SHARE * counted.sum()):
-            raise ValueError(
-                f"Only {voted.sum():,} of {counted.sum():,} rows are clear of some bag, too few "
-                "for an out-of-bag score. That is usual on a wide panel, where every bag covers "
-                "every date. Use PurgedForestClassifier or PurgedForestRegressor, which always "
-                "have one, or purged_cross_val_score."
-            )
+        voted = voted_rows(n_votes, weights)
         self.oob_votes_ = n_votes.astype(np.int64)
         means = sums / np.where(n_votes > 0, n_votes, np.nan)[:, np.newaxis]
         truth, predicted, metric = self._keep_out_of_bag(means, target)
@@ -185,11 +175,6 @@ class Ensemble(Stored, BaseEstimator):
         check_is_fitted(self)
         bags = self._bag_plan.bags()
         return [bags.draw(seed).astype(np.int64) for seed in self._bag_plan.seeds.tolist()]
-
-
-def _unless_equal(weights: Floats | None) -> Floats | None:
-    """None for equal weights. Others are copied, since the caller may go on to change them."""
-    return None if weights is None or (weights == weights[0]).all() else weights.copy()
 
 
 class EnsembleClassifier(ClassifierMixin, Ensemble):
