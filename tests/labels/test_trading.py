@@ -146,6 +146,13 @@ def test_every_label_follows_the_calendar_as_pandas_does(zone, offset):
     assert list(spans.end) == [start + offset for start in spans.start]
 
 
+def test_a_day_of_minutes_is_a_calendar_day():
+    minutes = pd.date_range("2024-03-09 10:00", periods=3000, freq="min", tz="America/New_York")
+    spans = sl.triple_barrier(pd.Series(100.0, minutes), horizon="1D").spans
+    assert (spans.end - spans.start)[:800].unique().tolist() == [pd.Timedelta("23h")]
+    assert spans.end[-1] - spans.start[-1] == pd.Timedelta("24h")
+
+
 @pytest.mark.parametrize("horizon", ["3MS", "1M", "2ME", "1Q", "5B", "1,5D", pd.offsets.MonthEnd()])
 def test_durations_that_would_be_misread_are_refused(horizon):
     with pytest.raises(ValueError, match="3 months"):

@@ -56,8 +56,9 @@ class Duration:
         return (seconds + count * whole).clip(-limit, limit) * per_second + rest + count * part
 
     def _calendar_seconds(self, seconds: Ints, zone: Any, count: Any) -> Ints:
-        codes, quarters = pd.factorize(seconds // _QUARTER_HOUR)
-        before = quarters * _QUARTER_HOUR
+        quarters = seconds // _QUARTER_HOUR
+        firsts = np.flatnonzero(np.append(True, quarters[1:] != quarters[:-1]))
+        before = quarters[firsts] * _QUARTER_HOUR
         local = from_ticks(before, ("s", zone)).tz_localize(None).to_numpy()
         day, month = local.astype("M8[D]"), local.astype("M8[M]")
         target = month + count * self.months
@@ -68,7 +69,7 @@ class Duration:
         moves = (
             after.tz_localize(zone, ambiguous=is_summer, nonexistent="shift_forward").asi8 - before
         )
-        return moves[codes] if np.ndim(count) == 0 else moves
+        return moves if np.ndim(count) else moves.repeat(np.diff(firsts, append=len(seconds)))
 
 
 def is_duration(value: Any) -> bool:

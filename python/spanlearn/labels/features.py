@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spanlearn._inputs.grid import ASSET_NAME, TIME_NAME, match_rows, read_grid, time_level_beside
-from spanlearn._inputs.rows import factorize, from_polars, is_polars
+from spanlearn._inputs.rows import factorize, from_polars, in_native_order, is_polars
 from spanlearn._inputs.times import from_ticks, is_dated, read_times
 from spanlearn._types import Ints
 from spanlearn.spans.arrays import SpanArrays
@@ -17,7 +17,7 @@ _SET_INDEX = 'Index it by time, or with set_index(["time", "asset"]) for several
 def align_features(features: Any, name: str, index: pd.Index, spans: SpanArrays) -> Any:
     """The rows of `features` for the labels that have this index and these spans."""
     if isinstance(features, np.ndarray | list) and np.ndim(features) in (1, 2):
-        table, has_index = pd.DataFrame(features), False
+        table, has_index = pd.DataFrame(in_native_order(features)), False
     elif isinstance(features, pd.DataFrame | pd.Series):
         table, has_index = features, True
     elif is_polars(features) and hasattr(features, "shape"):
