@@ -50,6 +50,7 @@ def test_a_column_for_each_asset_gives_each_label_its_own():
     close, expected = CLOSE.iloc[:, 2::-1], LABELS.align(FEATURES)["price"]
     for features in (close, pl.from_pandas(close.reset_index())):
         assert_series_equal(LABELS.align(features), expected, check_names=False)
+    assert LABELS.align(close.astype("Float64")).equals(expected.astype("Float64"))
     both = pd.concat({"price": CLOSE, "twice": 2 * CLOSE}, axis=1)
     for features in (both, both.swaplevel(axis=1)):
         assert_frame_equal(LABELS.align(features), expected.to_frame().assign(twice=2 * expected))

@@ -86,6 +86,9 @@ def _take_own_columns(
         raise ValueError("A feature has several columns for one asset. Keep one of them.")
     columns = table.columns.get_indexer(spans.assets).take(spans.codes)
     values = pd.Series(table.to_numpy()[rows, columns], index, copy=False)
+    if table.dtypes.nunique() == 1:
+        # Nullable columns come out of NumPy as objects.
+        values = values.astype(table.dtypes.iloc[0])
     return values if (columns >= 0).all() else values.where(columns >= 0)
 
 
