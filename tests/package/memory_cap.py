@@ -66,6 +66,13 @@ def calls(n):
         "PurgedEarlyStopping": lambda: stopper.fit(X, returns.to_numpy(), spans=spans),
         "Spans": partial(sl.Spans, spans.start, spans.end, bars=bars, asset=spans.asset),
         "Labels": lambda: (labels.align(long), labels.to_frame()),
+        "align in another order": partial(
+            labels.align, long[::-1].rename_axis(["time", "asset"]).reset_index(name="price")
+        ),
+        "labelled rows": partial(
+            small.fit, labels.align(long.to_frame()), labels.y, returns.abs(), spans
+        ),
+        "numbered rows": partial(small.fit, pd.DataFrame(X)[::-1], y[::-1], spans=spans[::-1]),
         "SequentialBootstrapSampler": lambda: sl.SequentialBootstrapSampler().fit_resample(
             X, y, spans
         ),

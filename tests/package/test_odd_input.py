@@ -162,7 +162,10 @@ CALLS = {
         lambda **given: sl.trend_scanning(**given).t_values,
         {"close": CLOSE, "min_horizon": 2, "max_horizon": 5, "events": START, "returns": "simple"},
     ),
-    "align": (sl.triple_barrier(CLOSE[:40], horizon=2).align, {"features": X}),
+    "align": (
+        lambda features: sl.triple_barrier(CLOSE[:40], horizon=2).align(features).astype(float),
+        {"features": X},
+    ),
     "bet_size": (
         sl.bet_size,
         {

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from spanlearn._inputs.hashing import with_room
 from spanlearn._inputs.times import from_ticks, is_dated, on_one_clock, read_times, ticks
 from spanlearn._types import Array, Mask
 
@@ -27,7 +28,7 @@ class _Level:
         return (self.values.dtype.kind in "iuf") == (other.values.dtype.kind in "iuf")
 
     def differs(self, other: "_Level") -> Mask:
-        places = other.values.get_indexer(self.values)
+        places = with_room(other.values).get_indexer(self.values)
         # A missing label has the code -1, which picks the entry that is appended.
         return np.append(np.where(places < 0, -2, places), -1)[self.codes] != other.codes
 
@@ -100,7 +101,9 @@ def _read_index(name: str, index: pd.Index, spans: Any, starts: _Rows | None) ->
     if is_dated(index) and not index.hasnans:
         return _Rows(name, index, [], index)
     is_flat = not isinstance(index, pd.MultiIndex)
-    parts = [index.factorize()] if is_flat else zip(index.codes, index.levels, strict=True)
+    parts = (
+        [with_room(index).factorize()] if is_flat else zip(index.codes, index.levels, strict=True)
+    )
     levels = [_Level(_plain(values), np.asarray(codes)) for codes, values in parts]
     for level in levels:
         if _holds_dates(level):

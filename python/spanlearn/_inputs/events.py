@@ -7,6 +7,7 @@ import pandas as pd
 
 from spanlearn import _core
 from spanlearn._inputs.grid import Grid, time_level_beside
+from spanlearn._inputs.hashing import with_room
 from spanlearn._inputs.prices import Prices
 from spanlearn._inputs.rows import from_polars, in_native_order, is_polars, refuse_rows
 from spanlearn._inputs.times import on_one_clock, read_times, ticks
@@ -48,7 +49,9 @@ def _is_mask(events: Any) -> bool:
     # Positions seldom repeat and are never negative, and a Series of them has no index to keep.
     has_index = not isinstance(column.index, pd.RangeIndex) and column.index.dtype.kind != "i"
     if column.abs().max() <= 1:
-        return has_index or not column.is_unique or bool(column.hasnans or column.min() < 0)
+        return (
+            has_index or not with_room(column).is_unique or bool(column.hasnans or column.min() < 0)
+        )
     return bool((column == 0).sum() > 1)
 
 
@@ -81,4 +84,4 @@ def _bars_of(grid: Grid, times: pd.Index, codes: Array | int) -> Ints:
     if (last == first).all():
         return last
     keys = pd.Series(last * grid.n_assets + codes)
-    return np.maximum(last - keys.groupby(keys, sort=False).cumcount().to_numpy(), first)
+    return np.maximum(last - with_room(keys).groupby(keys, sort=False).cumcount().to_numpy(), first)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spanlearn import _core
+from spanlearn._inputs.hashing import with_room
 from spanlearn._inputs.rows import refuse_rows
 from spanlearn._inputs.times import (
     is_dated,
@@ -98,7 +99,7 @@ class Grid:
         if self.assets is None:
             return self.index.take(bars)
         times = self.index
-        if not times.is_unique:
+        if not with_room(times).is_unique:
             positions, times = pd.factorize(times)
             bars = positions[bars]
         return pd.MultiIndex(
@@ -125,7 +126,7 @@ def read_grid(index: pd.Index, name: str, level: int = 0) -> Grid:
         times = read_times(index, f"The index of {name}")
         if times.is_monotonic_increasing:
             return Grid.full(times, index, None)
-        codes, times = times.factorize()
+        codes, times = with_room(times).factorize()
         labels, asset_codes = times, np.zeros(len(index), dtype=np.int32)
     if not times.is_monotonic_increasing:
         order = times.argsort()
@@ -178,7 +179,7 @@ def time_level_beside(index: pd.MultiIndex, name: str, times: pd.Index, assets: 
         return level
     levels = index.remove_unused_levels().levels
     fits = [
-        levels[at].isin(times).mean()
+        levels[at].isin(with_room(times)).mean()
         + (0 if assets is None else levels[1 - at].isin(assets).mean())
         for at in (0, 1)
     ]
@@ -205,7 +206,7 @@ def match_bars(bars: pd.Index, times: pd.Index, name: str) -> BarMatch:
     own, other = map(ticks, on_one_clock(**{"the prices": bars, name: times}))
     first, last = _core.locate(own, own, other)
     count, needed = last - first + 1, np.ones(1, dtype=np.int64)
-    if not bars.is_unique:
+    if not with_room(bars).is_unique:
         own_first, own_last = _core.locate(own, own, own)
         last, needed = last - (own_last - np.arange(len(own))), own_last - own_first + 1
     return BarMatch(

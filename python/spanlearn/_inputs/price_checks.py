@@ -6,6 +6,7 @@ from typing import NoReturn
 import numpy as np
 
 from spanlearn._inputs.grid import ASSET_NAME, TIME_NAME, Grid
+from spanlearn._inputs.hashing import with_room
 from spanlearn._inputs.times import looks_like_times, ticks
 from spanlearn._types import Floats, Ints, Mask
 
@@ -133,7 +134,7 @@ def check_ties(grid: Grid, values: Floats) -> None:
 
     A price moves no more within one time than from one time to the next. Stacked assets do.
     """
-    if grid.times.is_unique:
+    if with_room(grid.times).is_unique:
         return
     times = ticks(grid.times)
     for asset in range(min(grid.n_assets, _SAMPLE_COLUMNS)):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spanlearn._inputs.grid import Grid, match_rows, read_grid, time_level, time_level_beside
+from spanlearn._inputs.hashing import with_room
 from spanlearn._inputs.price_checks import LONG_FORM, check_columns, check_size, check_ties
 from spanlearn._inputs.rows import as_floats, from_polars, is_polars, refuse_rows
 from spanlearn._inputs.scalars import check_choice
@@ -156,7 +157,7 @@ def _read_level(close: pd.Series | pd.DataFrame) -> int:
 def _wide(close: pd.Series | pd.DataFrame) -> Grid:
     times = read_times(close.index, "The index of close")
     if not times.is_monotonic_increasing:
-        fix = "Use close.sort_index()." + ("" if times.is_unique else f" {LONG_FORM}")
+        fix = "Use close.sort_index()." + ("" if with_room(times).is_unique else f" {LONG_FORM}")
         refuse_rows(
             np.r_[False, times[1:] < times[:-1]], "close is not sorted: time goes back", fix
         )

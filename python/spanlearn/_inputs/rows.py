@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from spanlearn._inputs.hashing import factorize_few, with_room
 from spanlearn._types import Array, Mask
 
 _ROWS_NAMED = 5
@@ -96,7 +97,10 @@ def factorize(column: Any) -> tuple[Array, Any]:
         values = column.unique(maintain_order=True)
         codes = column.replace_strict(values, np.arange(len(values)))
         return codes.to_numpy().astype(np.int64), values.to_numpy()
-    return pd.factorize(pd.Series(in_native_order(from_polars(column)), copy=False))
+    series = pd.Series(in_native_order(from_polars(column)), copy=False)
+    if isinstance(series.dtype, np.dtype):
+        return factorize_few(series.to_numpy())
+    return pd.factorize(with_room(series))
 
 
 def as_floats(data: Any, name: str) -> Array:

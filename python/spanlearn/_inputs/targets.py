@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
+from spanlearn._inputs.hashing import factorize_few
 from spanlearn._inputs.rows import (
     as_floats,
     check_length,
@@ -42,7 +43,7 @@ def read_values(y: Any, n_rows: int) -> Floats:
 def read_classes(y: Any, n_rows: int | None, name: str = "y") -> tuple[Array, Codes]:
     """The sorted classes, and each row's position among them."""
     values = read_target(y, n_rows, name)
-    codes, classes = pd.factorize(values, sort=True)
+    codes, classes = factorize_few(values, sort=True)
     if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
         raise ValueError(
             f"Unknown label type: {name} is continuous. Pass classes, or use a regressor."

@@ -102,9 +102,7 @@ class InformationCoefficient(Stored):
 
     def __repr__(self) -> str:
         if self.series.empty:
-            return (
-                "On no date do both the signals and the outcomes differ (p = 1)."
-            )
+            return "On no date do both the signals and the outcomes differ (p = 1)."
         subject = f"The mean rank correlation over {len(self.series):,} dates"
         if self.degrees_of_freedom < LEAST_DEGREES_OF_FREEDOM:
             return f"{subject} is {self.estimate:.3g}. {TOO_FEW}."

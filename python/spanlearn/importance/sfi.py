@@ -126,9 +126,7 @@ class AloneFold:
         if problem.fitter.is_native and self.scorer.needs_only_output(estimator):
             train = problem.training_rows(fold)
             X = problem.sample.features(np.r_[fold.test, reference])
-            outputs = outputs_alone(
-                estimator, train, X, self.groups
-            )
+            outputs = outputs_alone(estimator, train, X, self.groups)
         if outputs is None:
             for columns in self.groups:
                 model = problem.fit(fold, columns)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spanlearn._inputs.grid import ASSET_NAME, TIME_NAME, match_rows, read_grid, time_level_beside
+from spanlearn._inputs.hashing import with_room
 from spanlearn._inputs.rows import factorize, from_polars, in_native_order, is_polars
 from spanlearn._inputs.times import from_ticks, is_dated, read_times
 from spanlearn._types import Ints
@@ -121,7 +122,10 @@ def _split_keys(
     keys = table.index if time is None else read_times(table[time], f"The column {time}")
     asset = _asset_column(table, columns, index.names[-1], spans, keys)
     if asset is not None:
-        (time_codes, times), (asset_codes, assets) = keys.factorize(), factorize(table[asset])
+        (time_codes, times), (asset_codes, assets) = (
+            with_room(keys).factorize(),
+            factorize(table[asset]),
+        )
         keys = pd.MultiIndex(
             [times, assets],
             [time_codes, asset_codes],
@@ -168,7 +172,7 @@ def _asset_column(
         return None
     if level in columns:
         return level
-    if times.is_unique:
+    if with_room(times).is_unique:
         return None
     for column, values in _first_rows(table, columns).items():
         may_be_assets = values.dtype.kind == "O" or ASSET_NAME.fullmatch(str(column))

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from spanlearn._types import Array
 from spanlearn.ensemble.purged import PurgedForestClassifier, PurgedForestRegressor
@@ -22,5 +21,4 @@ def default_forest(y: Array, seed: int) -> Any:
 def _holds_classes(y: Array) -> bool:
     if y.dtype.kind not in "iuf":
         return True
-    distinct = pd.unique(y)
-    return len(distinct) <= _MOST_CLASSES and bool((distinct == np.round(distinct)).all())
+    return bool((y == np.round(y)).all()) and len(np.unique(y)) <= _MOST_CLASSES

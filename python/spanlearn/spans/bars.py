@@ -7,6 +7,7 @@ import pandas as pd
 
 from spanlearn._core import locate
 from spanlearn._inputs.grid import read_grid, time_level
+from spanlearn._inputs.hashing import with_room
 from spanlearn._inputs.rows import refuse_rows
 from spanlearn._inputs.times import (
     from_ticks,
@@ -46,7 +47,7 @@ def read_bars(bars: Any, starts: pd.Index, *, is_panel: bool) -> pd.Index:
     if given.empty:
         raise ValueError("bars is empty. Pass the index of the prices.")
     bars = given if given.is_monotonic_increasing else given.sort_values()
-    if not bars.is_unique and _repeats_for_assets(given, bars, starts, is_panel):
+    if not with_room(bars).is_unique and _repeats_for_assets(given, bars, starts, is_panel):
         raise ValueError(
             "bars repeats its times, as if once for each asset, which would shrink whatever is "
             "counted in bars. Pass each time once, as in bars.unique()."
@@ -61,7 +62,7 @@ def _repeats_for_assets(given: pd.Index, bars: pd.Index, starts: pd.Index, is_pa
     counts = np.diff(firsts, append=len(times))
     if np.count_nonzero(counts > 1) < max(3, 0.05 * len(counts)):
         return False
-    is_even = (counts == counts[0]).all() and not starts.is_unique
+    is_even = (counts == counts[0]).all() and not with_room(starts).is_unique
     is_daily = is_dated(bars) and _are_daily(times[firsts], bars.unit)
     is_sorted = given.is_monotonic_increasing or given.is_monotonic_decreasing
     return bool(is_even or is_daily or not is_sorted or (is_panel and np.mean(counts > 1) > 0.5))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spanlearn._inputs.grid import Grid, match_bars
+from spanlearn._inputs.hashing import with_room
 from spanlearn._inputs.prices import Prices
 from spanlearn._inputs.rows import refuse_rows
 from spanlearn._inputs.times import clock_of, from_ticks, is_dated, on_one_clock, ticks
@@ -42,7 +43,7 @@ def _bars_of(spans: SpanArrays, grid: Grid) -> tuple[Ints, Ints]:
     )
     starts, ends, bars = map(ticks, times)
     first, last = locate_times(starts, ends, bars, clock_of(times[0]), name="close", fix=_FIX)
-    if spans.bars is None or grid.times.is_unique:
+    if spans.bars is None or with_room(grid.times).is_unique:
         return first, last
     # The spans' own bars tell which of several bars with one time they start and end on.
     match = match_bars(from_ticks(spans.bars, spans.bar_clock), grid.times, "close")
