@@ -2,7 +2,9 @@
 //!
 //! The rules, down to the order among equal gains, are those that `splitting` shows by example.
 
-use super::histogram::{Bag, Histogram, ROWS, Run, SHORT_CELL, SUMS, WEIGHT};
+use std::hint::select_unpredictable;
+
+use super::histogram::{Bag, Histogram, ROWS, Run, SHORT_CELL, SUMS, WEIGHT, cell_len};
 use crate::error::Result;
 use crate::memory::{filled, push};
 use crate::trees::binning::MISSING;
@@ -38,18 +40,19 @@ pub(super) struct SingleGrower {
 
 impl SingleGrower {
     pub fn new(settings: Settings, width: usize) -> Result<Self> {
-        let histogram = Histogram::new(SHORT_CELL.max(SUMS + width))?;
+        let histogram = Histogram::new(cell_len(width))?;
         Ok(Self { settings, histogram, pending: Vec::new(), tree: Tree::new(1, width)? })
     }
 
     /// `column` has the feature's bin for every row. The tree knows it as feature 0.
     pub fn grow(&mut self, bag: &Bag, column: &[u8]) -> Result<&Tree> {
-        let cell_len = SUMS + self.tree.leaves.width;
-        if cell_len <= SHORT_CELL {
+        let cell_len = cell_len(self.tree.leaves.width);
+        if cell_len == SHORT_CELL && !self.settings.entropy {
             // Cells of a fixed length stay in registers.
-            self.grow_with(bag, column, &mut [0.0; SHORT_CELL], &mut [0.0; SHORT_CELL])?;
+            self.grow_with(bag, column, &mut [0.0; SHORT_CELL], &mut [0.0; SHORT_CELL], false)?;
         } else {
-            self.grow_with(bag, column, &mut filled(0.0, cell_len)?, &mut filled(0.0, cell_len)?)?;
+            let (mut total, mut left) = (filled(0.0, cell_len)?, filled(0.0, cell_len)?);
+            self.grow_with(bag, column, &mut total, &mut left, self.settings.entropy)?;
         }
         Ok(&self.tree)
     }
@@ -62,14 +65,14 @@ impl SingleGrower {
         column: &[u8],
         total: &mut [f64],
         left: &mut [f64],
+        entropy: bool,
     ) -> Result<()> {
         let run = self.histogram.fill(bag, column, total.len());
         self.tree.clear();
         push(&mut self.pending, Pending { node: 0, run, depth: 0 })?;
         let mut bag_weight = 0.0;
         while let Some(Pending { node, run, depth }) = self.pending.pop() {
-            total.fill(0.0);
-            run.cells().for_each(|place| self.histogram.add_cell(place, total));
+            self.histogram.sum(&run, total);
             bag_weight = total[WEIGHT].max(bag_weight);
             let min_weight = self.settings.min_weight_fraction_leaf * bag_weight;
             let is_pure = if bag.is_regression {
@@ -81,7 +84,8 @@ impl SingleGrower {
                 && total[ROWS] as usize >= self.settings.min_rows_to_split()
                 && depth < self.settings.max_depth
                 && total[WEIGHT] >= 2.0 * min_weight;
-            let split = if may_split { self.best(&run, total, left, min_weight) } else { None };
+            let split =
+                if may_split { self.best(&run, total, left, min_weight, entropy) } else { None };
             let Some(split) = split else {
                 let means = (0..self.tree.leaves.width)
                     .map(|k| (k, bag.pivot + total[SUMS + k] / total[WEIGHT] * bag.unit));
@@ -96,33 +100,47 @@ impl SingleGrower {
     }
 
     #[inline(always)]
-    fn best(&self, run: &Run, total: &[f64], left: &mut [f64], min_weight: f64) -> Option<Split> {
+    fn best(
+        &self,
+        run: &Run,
+        total: &[f64],
+        left: &mut [f64],
+        min_weight: f64,
+        entropy: bool,
+    ) -> Option<Split> {
         let min_rows = self.settings.min_samples_leaf as f64;
         let (start, end) = (run.places.start, run.places.end);
-        let mut best = Split { gain: -1.0, middle: 0, missing_left: false, left_rows: 0.0 };
-        let mut offer = |left: &[f64], middle, missing_left| {
-            let is_allowed = left[ROWS].min(total[ROWS] - left[ROWS]) >= min_rows
-                && left[WEIGHT].min(total[WEIGHT] - left[WEIGHT]) >= min_weight;
-            let gain = if self.settings.entropy { entropy_gain } else { squares_gain }(left, total);
-            if is_allowed && gain > best.gain * (1.0 + TIE) {
-                best = Split { gain, middle, missing_left, left_rows: left[ROWS] };
-            }
-        };
-        if run.has_missing {
+        let mut best = None;
+        let mut to_beat = -1.0;
+        for missing_left in [true, false].into_iter().skip(usize::from(!run.has_missing)) {
             left.fill(0.0);
-            self.histogram.add_cell(MISSING.into(), left);
-            for place in start..end {
-                // Missing values on their own always go right.
-                offer(left, if place == start { end } else { place }, place > start);
-                self.histogram.add_cell(place, left);
+            let (mut found, mut left_rows) = (usize::MAX, 0.0);
+            for middle in start + usize::from(!missing_left)..end {
+                self.histogram
+                    .add_cell(if middle == start { MISSING.into() } else { middle - 1 }, left);
+                if (left[ROWS] < min_rows) | (left[WEIGHT] < min_weight) {
+                    continue;
+                }
+                if (total[ROWS] - left[ROWS] < min_rows)
+                    | (total[WEIGHT] - left[WEIGHT] < min_weight)
+                {
+                    break;
+                }
+                let gain =
+                    if entropy { entropy_gain(left, total) } else { squares_gain(left, total) };
+                let is_better = gain * (1.0 - TIE) > to_beat;
+                found = select_unpredictable(is_better, middle, found);
+                left_rows = if is_better { left[ROWS] } else { left_rows };
+                to_beat = if gain > to_beat { gain } else { to_beat };
+            }
+            // Missing values on their own always go right.
+            if found == start {
+                best = Some(Split { gain: to_beat, middle: end, missing_left: false, left_rows });
+            } else if found < end {
+                best = Some(Split { gain: to_beat, middle: found, missing_left, left_rows });
             }
         }
-        left.fill(0.0);
-        for middle in start + 1..end {
-            self.histogram.add_cell(middle - 1, left);
-            offer(left, middle, false);
-        }
-        (best.gain >= 0.0).then_some(best)
+        best
     }
 
     #[inline(always)]
@@ -150,9 +168,12 @@ impl SingleGrower {
 #[inline(always)]
 fn squares_gain(left: &[f64], total: &[f64]) -> f64 {
     let (left_weight, weight) = (left[WEIGHT], total[WEIGHT]);
-    let excesses = (SUMS..left.len()).map(|k| left[k] * weight - total[k] * left_weight);
-    excesses.map(|excess| excess * excess).sum::<f64>()
-        / (left_weight * (weight - left_weight) * weight)
+    let mut squares = 0.0;
+    for k in SUMS..left.len() {
+        let excess = left[k] * weight - total[k] * left_weight;
+        squares += excess * excess;
+    }
+    squares / (left_weight * (weight - left_weight) * weight)
 }
 
 #[inline(always)]

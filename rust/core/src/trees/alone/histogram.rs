@@ -15,6 +15,11 @@ pub(super) const SUMS: usize = 2;
 /// The length of a cell for a regression or two classes.
 pub(super) const SHORT_CELL: usize = 4;
 
+/// Cells are made of pairs, which are added to as one.
+pub(super) fn cell_len(width: usize) -> usize {
+    SUMS + width.next_multiple_of(2)
+}
+
 /// A bag's rows with their targets, which serve the histograms of all features.
 pub(super) struct Bag {
     entries: Vec<Entry>,
@@ -24,12 +29,14 @@ pub(super) struct Bag {
     pub unit: f64,
 }
 
+/// What a row adds to its cell.
 struct Entry {
     row: u32,
-    /// The class, or 0 in a regression.
-    column: u32,
-    weight: f64,
-    /// The target, or 1 for a class.
+    /// The pair of the cell that takes `sums`.
+    pair: u32,
+    counts: [f64; 2],
+    sums: [f64; 2],
+    /// A regression's target.
     value: f64,
 }
 
@@ -41,13 +48,14 @@ impl Bag {
             pivot = values.clone().min_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
             unit = unit_of(values);
         }
-        let entry = |&WeightedRow { row, weight }: &WeightedRow| match target {
-            Target::Classes { codes, .. } => {
-                Entry { row, column: codes[row as usize], weight, value: 1.0 }
-            }
-            Target::Values(values) => {
-                Entry { row, column: 0, weight, value: (values[row as usize] - pivot) / unit }
-            }
+        let entry = |&WeightedRow { row, weight }: &WeightedRow| {
+            let (column, value) = match target {
+                Target::Classes { codes, .. } => (codes[row as usize], 1.0),
+                Target::Values(values) => (0, (values[row as usize] - pivot) / unit),
+            };
+            let mut sums = [0.0; 2];
+            sums[column as usize % 2] = weight * value;
+            Entry { row, pair: 1 + column / 2, counts: [1.0, weight], sums, value }
         };
         let is_regression = matches!(target, Target::Values(_));
         Ok(Self { entries: collected(sample.iter().map(entry))?, is_regression, pivot, unit })
@@ -57,7 +65,7 @@ impl Bag {
 /// The bins that hold a row are moved to the front, in order. The missing bin stays last.
 pub(super) struct Histogram {
     cells: Vec<f64>,
-    /// In a regression, the least target in each cell, and minus the largest.
+    /// In a regression, the least target in each bin, and minus the largest.
     bounds: [[f64; 2]; BINS],
     /// The bin of each cell at the front.
     pub bins: [u8; BINS],
@@ -70,13 +78,6 @@ pub(super) struct Run {
     pub has_missing: bool,
 }
 
-impl Run {
-    #[inline(always)]
-    pub fn cells(&self) -> impl Iterator<Item = usize> {
-        self.places.clone().chain(self.has_missing.then_some(MISSING.into()))
-    }
-}
-
 impl Histogram {
     pub fn new(cell_len: usize) -> Result<Self> {
         let cells = filled(0.0, BINS * cell_len)?;
@@ -87,23 +88,29 @@ impl Histogram {
     #[inline(always)]
     pub fn fill(&mut self, bag: &Bag, column: &[u8], cell_len: usize) -> Run {
         self.cells.fill(0.0);
-        self.bounds = [[f64::INFINITY; 2]; BINS];
-        for &Entry { row, column: class, weight, value } in &bag.entries {
-            let bin = usize::from(column[row as usize]);
-            let cell = &mut self.cells[bin * cell_len..][..cell_len];
-            cell[ROWS] += 1.0;
-            cell[WEIGHT] += weight;
-            cell[SUMS + class as usize] += weight * value;
-            if bag.is_regression {
-                self.bounds[bin] = widest(self.bounds[bin], [value, -value]);
+        let pairs = self.cells.as_chunks_mut::<2>().0;
+        for entry in &bag.entries {
+            let first = usize::from(column[entry.row as usize]) * (cell_len / 2);
+            for (pair, added) in [(first, entry.counts), (first + entry.pair as usize, entry.sums)]
+            {
+                pairs[pair] = [pairs[pair][0] + added[0], pairs[pair][1] + added[1]];
             }
         }
-        let mut kept = 0;
-        for bin in 0..usize::from(MISSING) {
-            let is_occupied = self.cell(bin, cell_len)[ROWS] > 0.0;
-            self.cells.copy_within(bin * cell_len..(bin + 1) * cell_len, kept * cell_len);
-            (self.bins[kept], self.bounds[kept]) = (bin as u8, self.bounds[bin]);
-            kept += usize::from(is_occupied);
+        if bag.is_regression {
+            self.bounds = [[f64::INFINITY; 2]; BINS];
+            for &Entry { row, value, .. } in &bag.entries {
+                let bounds = &mut self.bounds[usize::from(column[row as usize])];
+                *bounds = widest(*bounds, [value, -value]);
+            }
+        }
+        let (mut kept, cells) = (0, self.cells.as_mut_slice());
+        for bin in 0..MISSING {
+            self.bins[kept % BINS] = bin;
+            kept += usize::from(cells[usize::from(bin) * cell_len + ROWS] > 0.0);
+        }
+        for (place, &bin) in self.bins[..kept].iter().enumerate() {
+            let from = usize::from(bin) * cell_len;
+            cells.copy_within(from..from + cell_len, place * cell_len);
         }
         Run { places: 0..kept, has_missing: self.cell(MISSING.into(), cell_len)[ROWS] > 0.0 }
     }
@@ -116,16 +123,29 @@ impl Histogram {
     #[inline(always)]
     pub fn add_cell(&self, place: usize, sums: &mut [f64]) {
         let cell = self.cell(place, sums.len());
-        for (sum, value) in sums.iter_mut().zip(cell) {
-            *sum += value;
+        for index in 0..sums.len() {
+            sums[index] += cell[index];
+        }
+    }
+
+    /// Sets `total` to the sum of a run's cells.
+    #[inline(always)]
+    pub fn sum(&self, run: &Run, total: &mut [f64]) {
+        total.fill(0.0);
+        for place in run.places.clone() {
+            self.add_cell(place, total);
+        }
+        if run.has_missing {
+            self.add_cell(MISSING.into(), total);
         }
     }
 
     /// Whether all of a regression's rows in these cells have one target.
     pub fn is_constant(&self, run: &Run) -> bool {
         let mut bounds = [f64::INFINITY; 2];
-        run.cells().all(|place| {
-            bounds = widest(bounds, self.bounds[place]);
+        let missing = run.has_missing.then_some(&MISSING);
+        self.bins[run.places.clone()].iter().chain(missing).all(|&bin| {
+            bounds = widest(bounds, self.bounds[usize::from(bin)]);
             bounds[0] == -bounds[1]
         })
     }
