@@ -8,7 +8,7 @@ use super::diagonal::SparseRow;
 use super::full::Panel;
 use super::lanes::{Octet, flat_mut, quads};
 use super::layout::Layout;
-use super::model::{CELLS_PER_CHECK, Learner, Model};
+use super::model::{CELLS_PER_CHECK, Learner, Model, OCTETS_PER_BLOCK};
 use super::rows::{Batch, Rows, SparseRows};
 use super::rule::{Example, Rule};
 use crate::control::Control;
@@ -17,7 +17,6 @@ use crate::memory::{filled, with_capacity};
 
 /// Rows are scaled, learned and tallied a block at a time, so that only learning is serial.
 const ROWS_PER_BLOCK: usize = 64;
-const OCTETS_PER_BLOCK: usize = 256;
 
 /// The rows, if they are to be learned by their non-zeros alone.
 fn sparse_path<'a>(model: &Model, rows: Rows<'a>) -> Option<SparseRows<'a>> {

@@ -12,6 +12,7 @@ mod record;
 mod rows;
 mod rule;
 mod scaling;
+mod scorer;
 mod storage;
 mod stream;
 

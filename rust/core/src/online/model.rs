@@ -1,20 +1,21 @@
 //! The state of a classifier, and what can be read from it.
 
-use fearless_simd::{Level, dispatch, f64x4, prelude::*};
+use fearless_simd::{f64x4, prelude::*};
 use ndarray::Array2;
 
 use super::calibration::Calibration;
 use super::diagonal::Diagonal;
 use super::full::Full;
-use super::lanes::{Octet, Quad, flat, flat_mut, quads};
+use super::lanes::{Octet, Quad, flat, quads};
 use super::layout::Layout;
 use super::rows::{Rows, SparseRows};
 use super::scaling::{Scaler, Scaling};
-use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::memory::{collected, filled, try_collected};
+use crate::memory::{collected, try_collected};
 
 pub(super) const CELLS_PER_CHECK: usize = 1 << 22;
+/// A block of scaled rows stays within the fastest cache.
+pub(super) const OCTETS_PER_BLOCK: usize = 256;
 
 pub(super) enum Learner {
     Full(Full),
@@ -38,7 +39,7 @@ impl Learner {
     }
 
     #[inline(always)]
-    fn mean(&self, weight: usize) -> f64 {
+    pub fn mean(&self, weight: usize) -> f64 {
         match self {
             Self::Full(full) => flat(&full.mean)[weight],
             Self::Diagonal(diagonal) => diagonal.weights[weight / 4].mean.0[weight % 4],
@@ -46,7 +47,7 @@ impl Learner {
     }
 
     #[inline(always)]
-    fn score<S: Simd>(&self, simd: S, row: &[Octet]) -> f64 {
+    pub fn score<S: Simd>(&self, simd: S, row: &[Octet]) -> f64 {
         let row = quads(row);
         match self {
             Self::Full(full) => dot(simd, quads(&full.mean).iter(), row),
@@ -134,64 +135,11 @@ impl Model {
         }
     }
 
-    /// Rows by learners.
-    pub fn scores(&self, rows: Rows, control: &Control) -> Result<Array2<f64>> {
-        rows.check(self.layout.n_features)?;
-        let (n_rows, width) = (rows.n_rows(), self.learners.len());
-        let mut scores = control.tabulate(n_rows * width, |_| 0.0)?;
-        let block = CELLS_PER_CHECK.div_ceil(width * self.layout.n_weights()).max(16);
-        let mut buffer = self.dense_buffer(rows)?;
-        for (index, scores) in scores.chunks_mut(block * width).enumerate() {
-            control.check()?;
-            let first = index * block;
-            dispatch!(Level::new(), simd => self.score(simd, rows, first, &mut buffer, scores));
-        }
-        Ok(Array2::from_shape_vec((n_rows, width), scores)?)
-    }
-
     /// The rows, if they are sparse and stay so once they are scaled.
     pub(super) fn still_sparse<'a>(&self, rows: Rows<'a>) -> Option<SparseRows<'a>> {
         match rows {
             Rows::Sparse(sparse) if self.scaler.keeps_zeros() => Some(sparse),
             _ => None,
-        }
-    }
-
-    /// Room for one dense row. Sparse rows must not pay for it.
-    pub(super) fn dense_buffer(&self, rows: Rows) -> Result<Vec<Octet>> {
-        let n_octets = if self.still_sparse(rows).is_some() { 0 } else { self.layout.n_octets() };
-        filled(Octet::default(), n_octets)
-    }
-
-    /// Scores as many rows from `first` on as `scores` has room for.
-    #[inline(always)]
-    pub(super) fn score<S: Simd>(
-        &self,
-        simd: S,
-        rows: Rows,
-        first: usize,
-        buffer: &mut [Octet],
-        scores: &mut [f64],
-    ) {
-        let Layout { n_features, intercept, .. } = self.layout;
-        for (scores, row) in scores.chunks_mut(self.learners.len()).zip(first..) {
-            for (score, learner) in scores.iter_mut().zip(&self.learners) {
-                *score = if intercept { learner.mean(n_features) } else { 0.0 };
-            }
-            if let Some(sparse) = self.still_sparse(rows) {
-                for (feature, x) in sparse.row(row) {
-                    let scaled = x / self.scaler.unit(feature);
-                    for (score, learner) in scores.iter_mut().zip(&self.learners) {
-                        *score += learner.mean(feature) * scaled;
-                    }
-                }
-                continue;
-            }
-            rows.read(row, &mut flat_mut(buffer)[..n_features]);
-            self.scaler.apply(simd, buffer);
-            for (score, learner) in scores.iter_mut().zip(&self.learners) {
-                *score += learner.score(simd, buffer);
-            }
         }
     }
 }

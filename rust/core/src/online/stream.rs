@@ -7,6 +7,7 @@ use super::feeder::{Feeder, cells_per_row};
 use super::model::{CELLS_PER_CHECK, Model};
 use super::rows::{Batch, Rows};
 use super::rule::Rule;
+use super::scorer::Scorer;
 use crate::control::Control;
 use crate::error::{Result, ensure};
 use crate::memory::with_capacity;
@@ -47,7 +48,7 @@ impl Model {
             "The queries do not fit the batch."
         );
         let mut feeder = Feeder::new(self, rule, batch, control)?;
-        let mut buffer = self.dense_buffer(batch.rows)?;
+        let mut scorer = Scorer::new(self, batch.rows, 1, control)?;
         let mut scores = control.tabulate(queries.len() * width, |_| 0.0)?;
         let mut sharpness = with_capacity(queries.len())?;
         let mut learned = 0;
@@ -56,7 +57,7 @@ impl Model {
                 feeder.feed(simd, self, learned..known[index] as usize)?;
                 learned = known[index] as usize;
                 feeder.count_rows(1)?;
-                self.score(simd, batch.rows, queries[index] as usize, &mut buffer, scores);
+                scorer.score(simd, self, queries[index] as usize, scores);
                 sharpness.push(self.sharpness());
             }
             Result::Ok(())

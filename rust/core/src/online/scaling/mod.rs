@@ -7,6 +7,8 @@ mod centred;
 mod limits;
 mod uncentred;
 
+use std::array::from_fn;
+
 use fearless_simd::prelude::*;
 
 use super::lanes::{Octet, flat, flat_mut, padded};
@@ -69,30 +71,22 @@ impl Scaler {
             Self::None => 1.0,
             Self::Largest(largest) if flat(largest)[feature] == LEAST_UNIT => 1.0,
             Self::Largest(largest) => flat(largest)[feature],
-            Self::Uncentred(sizes) => sizes[feature].unit(),
+            Self::Uncentred(sizes) => sizes.get(feature).map_or(1.0, |size| size.unit()),
             Self::Centred(moments) => moments[feature / 8].units().0[feature % 8],
         }
     }
 
-    /// Scales a row that is to be scored.
+    /// Scales rows, of `width` octets each, that are to be scored.
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, simd: S, row: &mut [Octet]) {
-        match self {
-            Self::None => {}
-            Self::Largest(largest) => {
-                for (x, largest) in row.iter_mut().zip(largest) {
-                    x.set(x.load(simd) / largest.load(simd));
-                }
-            }
-            Self::Uncentred(sizes) => {
-                for (x, size) in flat_mut(row).iter_mut().zip(sizes) {
-                    *x /= size.unit();
-                }
-            }
-            Self::Centred(moments) => {
-                for (x, moments) in row.iter_mut().zip(moments) {
-                    x.set((x.load(simd) - moments.centre.load(simd)) / moments.units().load(simd));
-                }
+    pub fn apply<S: Simd>(&self, simd: S, n_features: usize, rows: &mut [Octet], width: usize) {
+        for index in 0..n_features.div_ceil(8) {
+            let (centres, units) = match self {
+                Self::None => return,
+                Self::Centred(moments) => (moments[index].centre, moments[index].units()),
+                _ => (Octet::default(), Octet(from_fn(|lane| self.unit(8 * index + lane)))),
+            };
+            for x in rows[index..].iter_mut().step_by(width) {
+                x.set((x.load(simd) - centres.load(simd)) / units.load(simd));
             }
         }
     }
@@ -103,10 +97,10 @@ impl Scaler {
         match self {
             Self::None => {}
             Self::Largest(largest) => {
-                for (x, largest) in row.iter().zip(largest) {
+                for (x, largest) in row.iter_mut().zip(largest) {
                     largest.set(largest.load(simd).max(x.load(simd).abs()));
+                    x.set(x.load(simd) / largest.load(simd));
                 }
-                self.apply(simd, row);
             }
             Self::Uncentred(sizes) => {
                 for (x, size) in flat_mut(row).iter_mut().zip(sizes) {
