@@ -1,6 +1,6 @@
 //! A unit upper triangular matrix U, laid out for sweeps by column.
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f64x4, f64x8, prelude::*};
 
 use crate::error::Result;
 use crate::memory::{copied, filled};
@@ -96,28 +96,50 @@ fn sweep_strip<const UPDATE: bool, S: Simd>(
     row: &[Octet],
     panels: &mut [Panel],
 ) -> f64x8<S> {
+    // Without registers of eight lanes, there are too few registers to act as if there were.
+    if S::f64s::LEN >= 8 {
+        let [a, b, c, d] = sweep_lanes::<UPDATE, S, f64x8<S>>(simd, tiles, lane, row, panels);
+        add_neighbours(add_neighbours(a, b), add_neighbours(c, d))
+    } else {
+        let [a, b, c, d] = sweep_lanes::<UPDATE, S, f64x4<S>>(simd, tiles, lane, row, panels);
+        add_neighbours(a.combine(b), c.combine(d))
+    }
+}
+
+#[inline(always)]
+fn sweep_lanes<const UPDATE: bool, S: Simd, V: SimdFloat<S, Element = f64>>(
+    simd: S,
+    tiles: &mut [Tile],
+    lane: usize,
+    row: &[Octet],
+    panels: &mut [Panel],
+) -> [V; 4] {
     let own = &panels[panels.len() - 1];
     let weighted: [f64; 4] = std::array::from_fn(|column| own.weighted.0[lane + column]);
     let pull: [f64; 4] = std::array::from_fn(|column| own.pull.0[lane + column]);
-    let mut sums = [f64x8::splat(simd, 0.0); 4];
+    let mut sums = [V::splat(simd, 0.0); 4];
     for ((tile, panel), x) in tiles.iter_mut().zip(panels).zip(row) {
-        let (x, mut direction) = (x.load(simd), panel.direction.load(simd));
-        for column in 0..4 {
-            let mut u = tile[column].load(simd);
-            if UPDATE {
-                // On and below the diagonal `direction` is still zero, so U keeps its shape.
-                let gathered = u.mul_add(weighted[column], direction);
-                u = direction.mul_add(pull[column], u);
-                tile[column].set(u);
-                direction = gathered;
+        for part in 0..8 / V::LEN {
+            let lanes = || part * V::LEN..(part + 1) * V::LEN;
+            let x = V::from_slice(simd, &x.0[lanes()]);
+            let mut direction = V::from_slice(simd, &panel.direction.0[lanes()]);
+            for column in 0..4 {
+                let mut u = V::from_slice(simd, &tile[column].0[lanes()]);
+                if UPDATE {
+                    // On and below the diagonal `direction` is still zero, so U keeps its shape.
+                    let gathered = u.mul_add(weighted[column], direction);
+                    u = direction.mul_add(pull[column], u);
+                    u.store_slice(&mut tile[column].0[lanes()]);
+                    direction = gathered;
+                }
+                sums[column] = u.mul_add(x, sums[column]);
             }
-            sums[column] = u.mul_add(x, sums[column]);
-        }
-        if UPDATE {
-            panel.direction.set(direction);
+            if UPDATE {
+                direction.store_slice(&mut panel.direction.0[lanes()]);
+            }
         }
     }
-    add_neighbours(add_neighbours(sums[0], sums[1]), add_neighbours(sums[2], sums[3]))
+    sums
 }
 
 /// The sums of neighbouring lanes: first those of `a`, then those of `b`.
