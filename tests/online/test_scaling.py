@@ -110,6 +110,20 @@ def test_the_heavy_rows_are_followed(kind):
     assert sl.SCWClassifier(**options).fit(form(X), y).score(X, X[:, 0] > 0) < 0.3
 
 
+def test_a_sparse_rows_score_does_not_depend_on_its_batch():
+    rows = sparse.csr_array(X[:50])
+    model = sl.SCWClassifier(covariance="diagonal").fit(rows, np.arange(50) % 3)
+    alone = [model.decision_function(rows[[row]])[0] for row in range(50)]
+    assert_array_equal(model.decision_function(rows), alone)
+
+
+@pytest.mark.parametrize("covariance", ["full", "diagonal"])
+@pytest.mark.parametrize("x", [[1, -1], [0, 1], [1, -1, 2, -2], [0, 1, 2, 3], [0] * 10 + [10] * 10])
+def test_the_intercept_does_not_drown_a_few_clear_rows(covariance, x):
+    rows, y = np.c_[x], x > np.mean(x)
+    assert sl.SCWClassifier(covariance=covariance).fit(rows, y).score(rows, y) == 1
+
+
 def test_a_stream_may_change_between_dense_and_sparse_rows():
     for first, second in ((np.asarray, sparse.csr_array), (sparse.csr_array, np.asarray)):
         model = sl.SCWClassifier(covariance="diagonal")

@@ -28,7 +28,7 @@ def forget(sigma, rate):
 
 def centred(column):
     """Each value as it is learned, then the last centre and unit."""
-    scaled, values, distances, deviation, misfits, previous = [], [], [], 1 / 8, 0, None
+    scaled, values, distances, deviation, misfits, previous = [], [], [], 1 / 4, 0, None
     for x in column:
         centre = np.mean(values) if values else x
         limit = 8 * deviation if len(distances) >= 8 else np.inf
@@ -41,11 +41,11 @@ def centred(column):
             misfits = misfits + 1 if is_tiny or abs(x - centre) > 4 * limit else 0
             distances.append(abs(clipped - centre_now))
             deviation = np.mean(distances)
-        scaled.append((clipped - centre_now) / (8 * deviation))
+        scaled.append((clipped - centre_now) / (4 * deviation))
         if misfits == 8:
             values, distances, misfits = [x], [], 0
         previous = x
-    return scaled, np.mean(values), 8 * deviation
+    return scaled, np.mean(values), 4 * deviation
 
 
 def uncentred(column):
@@ -77,7 +77,9 @@ def scw(X, signs, weights, *, variant, C, eta, covariance, fit_intercept, scale,
     columns, centres, units = map(np.array, zip(*map(scaler, X[kept].T), strict=True))
     rows, to_own_units = columns.T, np.diag(1 / units)
     if fit_intercept:
-        rows, to_own_units = np.c_[rows, np.ones(len(rows))], np.diag(np.r_[1 / units, 1])
+        constant = 1 / 4 if scale else 1
+        rows = np.c_[rows, np.full(len(rows), constant)]
+        to_own_units = np.diag(np.r_[1 / units, constant])
         to_own_units[-1, :-1] = -centres / units
     mu, sigma, phi, scores = np.zeros(rows.shape[1]), np.eye(rows.shape[1]), norm.ppf(eta), []
     for x, y, weight in zip(rows, signs[kept], weights[kept], strict=True):

@@ -6,30 +6,15 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from spanlearn import _core
-from spanlearn._docstrings import documented
 from spanlearn._inputs.alignment import check_rows
 from spanlearn._inputs.features import read_features
 from spanlearn._inputs.rows import refuse_rows
 from spanlearn._inputs.targets import read_classes, read_target, read_weights, weigh_classes
 from spanlearn._state import all_or_nothing
 from spanlearn._storage.stored import Stored
-from spanlearn._types import Array, Codes, Floats
-from spanlearn.online.native import as_rows, blank_model, respond, rule_of, weigh_stream
-from spanlearn.online.posterior import Posterior
-
-_documented = documented(
-    X="""
-        X : DataFrame, array or sparse matrix of shape (n_labels, n_features)
-            The features, with no missing values.
-    """,
-    sample_weight="""
-        sample_weight : array of shape (n_labels,), optional
-            A factor on each row's `C`. A row of zero weight is skipped.
-    """,
-    fitted="""
-        >>> model = sl.SCWClassifier().fit([[1.0], [-1.0], [2.0], [-2.0]], [1, 0, 1, 0])
-    """,
-)
+from spanlearn._types import Array, Codes
+from spanlearn.online.native import as_rows, blank_model, rule_of, weigh_stream
+from spanlearn.online.posterior import Posterior, with_shared_text
 
 
 class SCWClassifier(Stored, ClassifierMixin, Posterior):
@@ -119,7 +104,7 @@ class SCWClassifier(Stored, ClassifierMixin, Posterior):
         self.class_weight = class_weight
 
     @all_or_nothing
-    @_documented
+    @with_shared_text
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Forget everything, and learn the rows once, in order.
 
@@ -150,7 +135,7 @@ class SCWClassifier(Stored, ClassifierMixin, Posterior):
         self._model.learn(rule_of(self), as_rows(X), codes, weights, draft=True)
         return self
 
-    @_documented
+    @with_shared_text
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn more rows, in order. A batch with a bad row is refused whole.
 
@@ -223,75 +208,6 @@ class SCWClassifier(Stored, ClassifierMixin, Posterior):
         fix = f"The classes are {self.classes_.tolist()}. The model is unchanged."
         refuse_rows(self.classes_[codes] != labels, "y has an unknown class", fix)
         return codes.astype(np.uint32)
-
-    def _respond(self, method: str, X: Any) -> Array:
-        rows = as_rows(read_features(self, X, reset=False, accept_sparse=True))
-        scores, sharpness = self._model.scores(rows)
-        return respond(method, self.classes_, scores, sharpness)
-
-    @_documented
-    def decision_function(self, X: Any) -> Floats:
-        """Score the rows, as ``X @ coef_.T + intercept_``.
-
-        Parameters
-        ----------
-        %(X)s
-
-        Returns
-        -------
-        ndarray of shape (n_labels,) or (n_labels, n_classes)
-            With two classes, a positive score stands for the second.
-
-        Examples
-        --------
-        %(fitted)s
-        >>> (model.decision_function([[3.0], [-3.0]]) > 0).tolist()
-        [True, False]
-        """
-        return self._respond("decision_function", X)
-
-    @_documented
-    def predict(self, X: Any) -> Array:
-        """Predict the class with the best score.
-
-        Parameters
-        ----------
-        %(X)s
-
-        Returns
-        -------
-        ndarray of shape (n_labels,)
-            Each row's class.
-
-        Examples
-        --------
-        %(fitted)s
-        >>> model.predict([[3.0], [-3.0]]).tolist()
-        [1, 0]
-        """
-        return self._respond("predict", X)
-
-    @_documented
-    def predict_proba(self, X: Any) -> Floats:
-        """Predict probabilities, calibrated on each row's score before it was learned.
-
-        Parameters
-        ----------
-        %(X)s
-
-        Returns
-        -------
-        ndarray of shape (n_labels, n_classes)
-            The probabilities, in the order of ``classes_``. They are flat for the first few dozen
-            rows of a stream.
-
-        Examples
-        --------
-        %(fitted)s
-        >>> model.predict_proba([[3.0]]).round(2).tolist()
-        [[0.5, 0.5]]
-        """
-        return self._respond("predict_proba", X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -32,15 +32,15 @@ pub(super) struct Diagonal {
 pub(super) struct SparseRow<'a> {
     pub columns: &'a [i32],
     pub values: &'a [f64],
-    /// The column that holds an implied 1.
-    pub intercept: Option<usize>,
+    /// The column and the value of the constant feature.
+    pub intercept: Option<(usize, f64)>,
 }
 
 impl SparseRow<'_> {
     #[inline(always)]
     fn cells(self) -> impl Iterator<Item = (usize, f64)> {
         let given = self.columns.iter().zip(self.values).map(|(&column, &x)| (column as usize, x));
-        given.chain(self.intercept.map(|column| (column, 1.0)))
+        given.chain(self.intercept)
     }
 }
 

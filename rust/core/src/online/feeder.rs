@@ -17,6 +17,8 @@ use crate::memory::{filled, with_capacity};
 
 /// Rows are scaled, learned and tallied a block at a time, so that only learning is serial.
 const ROWS_PER_BLOCK: usize = 64;
+/// A full covariance takes one more sweep for each block.
+const LEAST_ROWS_PER_BLOCK: usize = 16;
 
 /// The rows, if they are to be learned by their non-zeros alone.
 fn sparse_path<'a>(model: &Model, rows: Rows<'a>) -> Option<SparseRows<'a>> {
@@ -74,9 +76,9 @@ impl<'a, 'b> Feeder<'a, 'b> {
         }
         let sparse = sparse_path(model, batch.rows);
         let n_octets = if sparse.is_some() { 0 } else { layout.n_octets() };
-        let block_size =
-            (OCTETS_PER_BLOCK / n_octets.max(1)).max(16).min(n_rows).clamp(1, ROWS_PER_BLOCK);
-        let block_size = block_size.min(CELLS_PER_CHECK / cells_per_row(model, batch.rows)).max(1);
+        let rows_per_check = (CELLS_PER_CHECK / cells_per_row(model, batch.rows)).max(1);
+        let rows_that_fit = (OCTETS_PER_BLOCK / n_octets.max(1)).max(LEAST_ROWS_PER_BLOCK);
+        let block_size = rows_that_fit.min(rows_per_check).min(n_rows).clamp(1, ROWS_PER_BLOCK);
         let most_values = sparse.and_then(|sparse| {
             (0..n_rows).map(|row| sparse.cells(row..n_rows.min(row + block_size)).len()).max()
         });
@@ -86,7 +88,7 @@ impl<'a, 'b> Feeder<'a, 'b> {
             sparse,
             control,
             block_size,
-            rows_per_check: (CELLS_PER_CHECK / cells_per_row(model, batch.rows)).max(1),
+            rows_per_check,
             unchecked: 0,
             chosen: with_capacity(block_size)?,
             dense: filled(Octet::default(), block_size * n_octets)?,
@@ -140,7 +142,7 @@ impl<'a, 'b> Feeder<'a, 'b> {
         for octets in dense.chunks_exact_mut(n_octets) {
             model.scaler.observe(simd, octets);
             if intercept {
-                flat_mut(octets)[n_features] = 1.0;
+                flat_mut(octets)[n_features] = model.scaler.constant();
             }
         }
     }
@@ -181,7 +183,8 @@ impl<'a, 'b> Feeder<'a, 'b> {
                     }
                 }
                 (Learner::Diagonal(diagonal), Some(sparse)) => {
-                    let intercept = layout.intercept.then_some(layout.n_features);
+                    let intercept =
+                        layout.intercept.then_some((layout.n_features, model.scaler.constant()));
                     let mut rest = self.values.as_slice();
                     for (example, &row) in examples.iter_mut().zip(&self.chosen) {
                         let columns = &sparse.columns[sparse.cells(row..row + 1)];

@@ -19,7 +19,7 @@ impl Layout {
         if self.n_classes == 2 { 1 } else { self.n_classes }
     }
 
-    /// The intercept is the weight of a last feature that is always 1.
+    /// The intercept is the weight of a last feature that is constant.
     pub(super) fn n_weights(&self) -> usize {
         self.n_features.saturating_add(self.intercept.into())
     }

@@ -65,10 +65,11 @@ fn dot<'a, S: Simd>(simd: S, mean: impl Iterator<Item = &'a Quad>, row: &[Quad])
     sum.reduce_sum()
 }
 
-/// A score is `means · (x - centres) / units`, plus the last mean if there is an intercept.
+/// A score is `means · (x - centres) / units`. If there is an intercept, x ends with a 1.
 pub struct Weights {
     /// Learners by weights.
     pub means: Array2<f64>,
+    /// The intercept has none.
     pub centres: Vec<f64>,
     pub units: Vec<f64>,
 }
@@ -115,10 +116,11 @@ impl Model {
         let (n_learners, size) = (self.learners.len(), self.layout.n_weights());
         let means = (0..n_learners * size).map(|cell| self.learners[cell / size].mean(cell % size));
         let features = 0..self.layout.n_features;
+        let units = features.clone().map(|feature| self.scaler.unit(feature));
         Ok(Weights {
             means: Array2::from_shape_vec((n_learners, size), collected(means)?)?,
-            centres: collected(features.clone().map(|feature| self.scaler.centre(feature)))?,
-            units: collected(features.map(|feature| self.scaler.unit(feature)))?,
+            centres: collected(features.map(|feature| self.scaler.centre(feature)))?,
+            units: collected(units.chain([1.0 / self.scaler.constant()]).take(size))?,
         })
     }
 

@@ -4,6 +4,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use ndarray::Array2;
 
 use super::lanes::{Octet, flat_mut};
+use super::layout::Layout;
 use super::model::{CELLS_PER_CHECK, Learner, Model, OCTETS_PER_BLOCK};
 use super::rows::{Rows, SparseRows};
 use crate::control::Control;
@@ -17,10 +18,10 @@ impl Model {
         let (n_rows, width) = (rows.n_rows(), self.learners.len());
         let mut scores = control.tabulate(n_rows * width, |_| 0.0)?;
         let block = CELLS_PER_CHECK.div_ceil(width * self.layout.n_weights()).max(16);
-        let mut scorer = Scorer::new(self, rows, n_rows, control)?;
+        let mut scoring = Scorer::new(self, rows, n_rows, control)?;
         for (index, scores) in scores.chunks_mut(block * width).enumerate() {
             control.check()?;
-            dispatch!(Level::new(), simd => scorer.score(simd, self, index * block, scores));
+            dispatch!(Level::new(), simd => scoring.score(simd, self, index * block, scores));
         }
         Ok(Array2::from_shape_vec((n_rows, width), scores)?)
     }
@@ -32,8 +33,9 @@ impl Model {
     }
 
     #[inline(always)]
-    fn constant(&self, learner: &Learner) -> f64 {
-        if self.layout.intercept { learner.mean(self.layout.n_features) } else { 0.0 }
+    fn intercept(&self, learner: &Learner) -> f64 {
+        let Layout { intercept, n_features, .. } = self.layout;
+        if intercept { learner.mean(n_features) * self.scaler.constant() } else { 0.0 }
     }
 }
 
@@ -79,7 +81,7 @@ impl<'a> Scorer<'a> {
             model.scaler.apply(simd, n_features, block, width);
             for (scores, row) in scores.chunks_mut(n_learners).zip(block.chunks_exact(width)) {
                 for (score, learner) in scores.iter_mut().zip(&model.learners) {
-                    *score = model.constant(learner) + learner.score(simd, row);
+                    *score = model.intercept(learner) + learner.score(simd, row);
                 }
             }
         }
@@ -92,7 +94,7 @@ impl<'a> Scorer<'a> {
                     let known = self.coefficients.get(index * sparse.n_features + feature);
                     x * known.copied().unwrap_or_else(|| model.coefficient(learner, feature))
                 });
-                *score = model.constant(learner) + terms.sum::<f64>();
+                *score = model.intercept(learner) + terms.sum::<f64>();
             }
         }
     }

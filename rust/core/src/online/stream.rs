@@ -48,7 +48,7 @@ impl Model {
             "The queries do not fit the batch."
         );
         let mut feeder = Feeder::new(self, rule, batch, control)?;
-        let mut scorer = Scorer::new(self, batch.rows, 1, control)?;
+        let mut scoring = Scorer::new(self, batch.rows, 1, control)?;
         let mut scores = control.tabulate(queries.len() * width, |_| 0.0)?;
         let mut sharpness = with_capacity(queries.len())?;
         let mut learned = 0;
@@ -57,7 +57,7 @@ impl Model {
                 feeder.feed(simd, self, learned..known[index] as usize)?;
                 learned = known[index] as usize;
                 feeder.count_rows(1)?;
-                scorer.score(simd, self, queries[index] as usize, scores);
+                scoring.score(simd, self, queries[index] as usize, scores);
                 sharpness.push(self.sharpness());
             }
             Result::Ok(())

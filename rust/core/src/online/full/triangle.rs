@@ -147,3 +147,34 @@ fn sweep_lanes<const UPDATE: bool, S: Simd, V: SimdFloat<S, Element = f64>>(
 fn add_neighbours<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
     a.unzip_low(b) + a.unzip_high(b)
 }
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+
+    /// Python's tests reach only the widest instructions of their machine.
+    #[test]
+    fn a_sweep_follows_the_formula_at_any_width() {
+        const SIZE: usize = 20;
+        let small = |seed: usize| (seed * 7 % 5) as f64 - 2.0;
+        let octet = |first: usize| Octet(std::array::from_fn(|lane| small(first + lane)));
+        for level in [Level::baseline(), Level::new()] {
+            let mut triangle = Triangle::identity(SIZE).unwrap();
+            let mut panels = [0, 8, 16].map(|first| Panel {
+                weighted: octet(first + 1),
+                pull: octet(first + 2),
+                ..Panel::default()
+            });
+            let row = [0, 8, 16].map(octet);
+            dispatch!(level, simd => triangle.sweep::<true, _>(simd, &row, &mut panels));
+            for j in 0..SIZE {
+                let above = (0..j).map(|i| small(i + 1) * small(j + 2) * small(i));
+                assert_eq!(panels[j / 8].projected.0[j % 8], small(j) + above.sum::<f64>());
+                assert_eq!(panels[j / 8].direction.0[j % 8], small(j + 1));
+                assert!((0..j).all(|i| triangle.get(i, j) == small(i + 1) * small(j + 2)));
+            }
+        }
+    }
+}

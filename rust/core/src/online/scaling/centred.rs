@@ -5,14 +5,11 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::limits::{CLIP, FAR, FEW, LEAST_UNIT, MOST_MISFITS, TINY, WARM_UP};
+use super::limits::{CLIP, FAR, FEW, LEAST_UNIT, MOST_MISFITS, TINY, UNIT, WARM_UP};
 use crate::error::Result;
 use crate::online::lanes::Octet;
 use crate::online::record::MomentsRecord;
 use crate::state::check_fit;
-
-/// A unit is this many deviations. On smaller units the first rows move the weights too far.
-const UNIT: f64 = 8.0;
 
 /// The state of eight features.
 #[derive(Clone, Copy, Default)]

@@ -1,5 +1,7 @@
-//! When a value is a bad tick, and when it is the scale that is wrong.
+//! The scale, when a value is a bad tick, and when it is the scale that is wrong.
 
+/// A unit is this many deviations. On smaller units the first rows move the weights too far.
+pub const UNIT: f64 = 4.0;
 /// A value is clipped to this many mean absolute deviations: about six standard ones.
 pub const CLIP: f64 = 8.0;
 /// No value is clipped before the deviation rests on this many.

@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::memory::{collected, copied, filled, prefetch, try_collected};
 use crate::state::check_fit;
 use centred::Moments;
-use limits::LEAST_UNIT;
+use limits::{LEAST_UNIT, UNIT};
 use uncentred::Size;
 
 #[derive(Clone, Copy)]
@@ -56,6 +56,15 @@ impl Scaler {
 
     pub fn keeps_zeros(&self) -> bool {
         !matches!(self, Self::Centred(_))
+    }
+
+    /// The intercept's input. One deviation lets it learn at the pace of the other weights.
+    #[inline(always)]
+    pub fn constant(&self) -> f64 {
+        match self {
+            Self::None | Self::Largest(_) => 1.0,
+            Self::Uncentred(_) | Self::Centred(_) => 1.0 / UNIT,
+        }
     }
 
     pub fn centre(&self, feature: usize) -> f64 {

@@ -1,12 +1,9 @@
 //! Scales a feature by the mean magnitude of its non-zeros, so that zero stays zero.
 
-use super::limits::{CLIP, FAR, FEW, LEAST_UNIT, MOST_MISFITS, TINY, WARM_UP};
+use super::limits::{CLIP, FAR, FEW, LEAST_UNIT, MOST_MISFITS, TINY, UNIT, WARM_UP};
 use crate::error::Result;
 use crate::online::record::SizeRecord;
 use crate::state::check_fit;
-
-/// A unit is this many mean magnitudes. Rare features learn slowly on larger units.
-const UNIT: f64 = 4.0;
 
 /// The state of one feature.
 #[derive(Clone, Copy, Default)]
