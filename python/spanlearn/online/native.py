@@ -41,6 +41,12 @@ def as_rows(X: Any) -> Array | SparseRows:
     )
 
 
+@functools.lru_cache
+def one_code(code: int) -> Codes:
+    """The classes of a batch of one row. Making an array would add a tenth to learning it."""
+    return np.array([code], dtype=np.uint32)
+
+
 def blank_model(estimator: Any, X: Any, classes: Array) -> _core.OnlineModel:
     """A model with the estimator's settings that has learned nothing. X is its first batch."""
     if len(classes) < 2:

@@ -13,7 +13,7 @@ from spanlearn._inputs.targets import read_classes, read_target, read_weights, w
 from spanlearn._state import all_or_nothing
 from spanlearn._storage.stored import Stored
 from spanlearn._types import Array, Codes
-from spanlearn.online.native import as_rows, blank_model, rule_of, weigh_stream
+from spanlearn.online.native import as_rows, blank_model, one_code, rule_of, weigh_stream
 from spanlearn.online.posterior import Posterior, with_shared_text
 
 
@@ -199,7 +199,7 @@ class SCWClassifier(Stored, ClassifierMixin, Posterior):
         if n_rows == 1 and isinstance(y, list | np.ndarray):
             label = np.asarray(y)
             if label.shape == (1,) and label.dtype != object and label.item() in self._codes:
-                return np.array([self._codes[label.item()]], dtype=np.uint32)
+                return one_code(self._codes[label.item()])
         labels = read_target(y, n_rows)
         if (labels.dtype.kind in "biuf") == (self.classes_.dtype.kind in "biuf"):
             codes = np.searchsorted(self.classes_, labels).clip(max=len(self.classes_) - 1)
