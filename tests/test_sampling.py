@@ -95,6 +95,16 @@ def test_weightless_rows_leave_no_trace(arrays, random, spread):
     assert_array_equal(found, kept[_core.Bags.uniform(len(kept), 200, own).draw(0)])
 
 
+@pytest.mark.parametrize(
+    ("length", "weights", "expected"),
+    [(0, [1] * 90 + [9] * 10, 36), (0, [1e100] * 100, 100), (10, [1] * 90 + [9] * 10, 10)],
+)
+def test_a_bag_of_the_summed_uniqueness_is_capped_by_uneven_weights(length, weights, expected):
+    spans = sl.Spans(range(100), range(length, 100 + length))
+    sampler = sl.SequentialBootstrapSampler("uniqueness").fit(np.zeros(100), None, spans, weights)
+    assert len(sampler.sample_indices_) == expected
+
+
 @pytest.mark.parametrize("scale", [5e-324, 2.0**-500, 2.0**300])
 def test_the_scale_of_the_weights_does_not_matter(scale):
     weights = np.array([1.0, 3.0, 2.0])

@@ -154,7 +154,12 @@ def bag_size(
     if spans is None:
         return n_kept
     kept = spans if weights is None or n_kept == n_rows else spans[weights > 0]
-    return max(1, round(float(average_uniqueness(kept).sum())))
+    size = float(average_uniqueness(kept).sum())
+    if weights is not None:
+        # In a larger bag the heavy rows would use up their uniqueness, and lose their lead.
+        relative = weights[weights > 0] / weights.max()
+        size = min(size, float(relative.sum() ** 2 / np.square(relative).sum()))
+    return max(1, round(size))
 
 
 @_documented
@@ -169,7 +174,8 @@ class SequentialBootstrapSampler(Stored, BaseEstimator):
     ----------
     max_samples : int, float or "uniqueness", optional
         How many rows to draw: a count, a fraction of the rows, or the sum of their average
-        uniqueness. The default is one for each row. Rows of zero weight are not counted.
+        uniqueness. That sum is capped at the weights' effective number of rows, (Σw)² / Σw². The
+        default is one draw for each row. Rows of zero weight are not counted.
     %(random_state)s
 
     Attributes

@@ -124,6 +124,13 @@ def test_the_intercept_does_not_drown_a_few_clear_rows(covariance, x):
     assert sl.SCWClassifier(covariance=covariance).fit(rows, y).score(rows, y) == 1
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_two_rows_in_either_order_are_learned(step):
+    model = sl.SCWClassifier()
+    model.partial_fit([[1.0], [-1.0]][::step], ["up", "down"][::step], ["down", "up"])
+    assert model.predict([[2.0], [-2.0]]).tolist() == ["up", "down"]
+
+
 def test_a_stream_may_change_between_dense_and_sparse_rows():
     for first, second in ((np.asarray, sparse.csr_array), (sparse.csr_array, np.asarray)):
         model = sl.SCWClassifier(covariance="diagonal")
