@@ -3,19 +3,20 @@
 //! A split sends the share p of a node left. A row with residual r then contributes
 //! e = (1[left] − p) r, and the gain is proportional to (Σ e)². Rows of one block of time share
 //! their luck, so the variance of Σ e is Σ_blocks (Σ e)², which is D times the p (1 − p) Σ r² of
-//! independent rows. Take two splits of eight rows, with p = ½ and the same gain:
+//! independent rows. Take two splits of sixteen rows, with p = ½, p (1 − p) Σ r² = 4, and one gain:
 //!
 //! ```text
-//! block        0    0    0    0      1    1    1    1     Σ e by block     D
-//! residual     1    1    1   -1     -1   -1    1   -1
-//! slow         L    L    L    L      R    R    R    R      1      1        1
-//! accident     L    L    L    R      R    L    R    L      2     -1      2.5
+//!            first block        second block       Σ e by block    D
+//! residual   + + - - + + - -    + + - - + + - -
+//! steady     L L L R L R R R    L L L R L R R R       2    2       2
+//! lucky      L L R R L L R R    L R L R L R L R       4    0       4
 //! ```
 //!
 //! The feature with the largest gain / D wins. A true effect also swells the blocks' sums, which
 //! matters when blocks are few: the best split in the world would then score no more than their
 //! number. So the variance is at most `JACKKNIFE_FACTOR` times that of the jackknife over blocks,
-//! from which an effect that every block shows has been taken out.
+//! from which an effect that every block shows has been taken out. That brings the steady split's
+//! D down to 1, the least allowed.
 
 use fearless_simd::{f64x4, prelude::*};
 
