@@ -63,6 +63,14 @@ def test_it_finds_a_weak_planted_effect():
     assert 0.015 < claimed.mean() < later.mean()
 
 
+def test_it_finds_the_effect_of_a_rare_event():
+    X, y, spans = make_overlapping_regression(10_000, signal=0, random_state=0)
+    event = np.random.default_rng(0).random(len(y)) < 0.015
+    X, y = X.assign(event=event), y + 1.5 * event
+    predicted = sl.PurgedForestRegressor(random_state=0).fit(X, y, spans=spans).predict(X)
+    assert predicted[event].mean() - predicted[~event].mean() > 1.1
+
+
 def test_only_a_strong_signal_is_grown_deep():
     for signal_size, depth, n_draws in ((0.1, 5, 2000), (1.5, 12, 2500)):
         X, y, spans = make_overlapping_regression(2500, signal=signal_size, random_state=0)

@@ -58,11 +58,10 @@ def test_the_whole_forest_matches_the_twin(seed, n_classes, missing, horizon, we
         for node, mask in sorted(twin.members(shape, X[bag]).items()):
             rows = bag[mask]
             is_open = depths[node] < depth and np.ptp(y[rows]) > 0
-            least = max(5, 0.05 * len(rows))
-            best = twin.best_score(X[rows], Y[rows], blocks[rows], least) if is_open else None
+            best = twin.best_score(X[rows], Y[rows], blocks[rows], 5) if is_open else None
             assert (node in splits) == (best is not None)
             if best is not None:
-                assert splits[node]["gain"] / splits[node]["D"] >= best * (1 - 1e-7) - 1e-12
+                assert splits[node]["discounted"] / splits[node]["D"] >= best * (1 - 1e-7) - 1e-12
                 depths |= dict.fromkeys(splits[node]["steps"], depths[node] + 1)
 
     relevances = [twin.relevance([tree[1] for tree in trees[g::5]], 3) for g in range(5)]
@@ -109,19 +108,15 @@ def test_the_twin_on_two_splits_of_equal_gain():
     blocks = np.arange(16) // 8
     steady = np.array([1, 1, 1, 0, 1, 0, 0, 0] * 2, dtype=bool)
     lucky = np.array([1, 1, 0, 0] * 2 + [1, 0, 1, 0] * 2, dtype=bool)
-    assert twin.judge(residuals, steady, blocks) == {
-        "gain": 4,
-        "D": 1,
-        "noise": 0.25,
-        "strength": 4,
-    }
-    assert twin.judge(residuals, lucky, blocks) == {"gain": 4, "D": 4, "noise": 1, "strength": 1}
+    for left, expected in ((steady, [4, 1, 0.25, 4]), (lucky, [4, 4, 1, 1])):
+        split = twin.judge(residuals, left, blocks)
+        assert [split[name] for name in ("gain", "D", "noise", "strength")] == expected
 
 
-def test_a_scale_loses_a_factor_of_e_for_each_standard_error():
+def test_a_scale_loses_weight_for_each_standard_error():
     losses = np.zeros((2, len(SCALES)))
     losses[:, 0], losses[:, 2:] = [3, 1], 100
     # The constant's excess is 4, and its blocks lie 1 to either side of their mean.
-    odds = 3 * np.exp(-4 / np.sqrt(2))
+    odds = 0.5 * np.exp(-1.5 * 4 / np.sqrt(2))
     expected = np.r_[odds, 1, np.zeros(len(SCALES) - 2)] / (1 + odds)
     np.testing.assert_allclose(weigh_scales(losses, np.ones(2)), expected)

@@ -21,8 +21,10 @@ def judge(Y, left, blocks):
         jackknife += (((e[inside].sum(axis=0) - leverage * total) / (1 - leverage)) ** 2).sum()
     independent = p * (1 - p) * (r**2).sum()
     D = max(1.0, min(plain, 4 * jackknife) / independent)
+    gain = (total**2).sum() / (n * p * (1 - p))
     return {
-        "gain": (total**2).sum() / (n * p * (1 - p)),
+        "gain": gain,
+        "discounted": gain * 2 * np.sqrt(p * (1 - p)),
         "D": D,
         "noise": D / (n * p * (1 - p)),
         "strength": (total**2).sum() / (D * independent),
@@ -30,7 +32,7 @@ def judge(Y, left, blocks):
 
 
 def best_score(X, Y, blocks, least):
-    """The largest gain / D among the features' best splits, or None if no split is allowed.
+    """The largest discounted gain / D among the features' best splits, or None if there are none.
 
     Where a feature's splits tie in gain, any may be its best, so the worst of them counts.
     """
@@ -40,8 +42,10 @@ def best_score(X, Y, blocks, least):
         sides += [left | np.isnan(x) for left in sides]
         splits = [judge(Y, s, blocks) for s in sides if min(s.sum(), (~s).sum()) >= least]
         if splits:
-            most = max(split["gain"] for split in splits)
-            scores.append(min(s["gain"] / s["D"] for s in splits if s["gain"] >= most - 1e-9))
+            most = max(split["discounted"] for split in splits)
+            scores.append(
+                min(s["discounted"] / s["D"] for s in splits if s["discounted"] >= most - 1e-9)
+            )
     return max(scores, default=None)
 
 
@@ -108,6 +112,6 @@ def scale_weights(losses, weights, blocks):
         mean = np.average(excess, weights=weights)
         sums = [(weights * (excess - mean))[blocks == block].sum() for block in np.unique(blocks)]
         stderr = np.linalg.norm(sums) / weights.sum()
-        found.append(np.exp(-mean / stderr) if mean > 0 else 1.0)
-    found[0] *= 3
-    return np.array(found) / sum(found)
+        found.append(np.exp(-1.5 * mean / stderr) if mean > 0 else 1.0)
+    found = np.array(found) * [0.5, *(0.6**step for step in range(len(found) - 1))]
+    return found / found.sum()

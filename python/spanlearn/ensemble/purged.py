@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
+from sklearn.utils.validation import check_is_fitted
 
 from spanlearn import _core
 from spanlearn._docstrings import documented
@@ -141,6 +142,7 @@ class PurgedForest(TreeModel, Stored, BaseEstimator):
     @property
     def shrinkage_(self) -> pd.Series:
         """The weight that each scale of shrinkage earned out of bag."""
+        check_is_fitted(self)
         return pd.Series(self._scale_weights, pd.Index(SCALES, name="scale"), name="weight")
 
     def _average(self, X: Any) -> Floats:

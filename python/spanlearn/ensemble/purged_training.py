@@ -28,8 +28,7 @@ SHALLOW, DEEP = 5, 12
 STRONG = 0.1
 # A bag holds this many draws for each unit of the square root of the number of labels.
 SHALLOW_DRAWS, DEEP_DRAWS = 40, 160
-# The least that a child gets, in draws and as a share of its parent's.
-MIN_LEAF_DRAWS, MIN_CHILD_SHARE = 5, 0.05
+MIN_LEAF_DRAWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +116,6 @@ class PurgedTraining:
                 bags=bags,
                 seeds=self._seeds,
                 blocks=self._time.blocks,
-                min_child_share=MIN_CHILD_SHARE,
                 columns=None if columns is None else columns.tolist(),
                 threads=self._threads,
                 progress=report,

@@ -11,13 +11,16 @@ from spanlearn.ensemble.time_groups import TimeGroups
 
 # The deviations that a split's true effect may have, in deviations of the target. Zero gives the
 # constant forecast, and infinity the plain forest.
-SCALES = [0.0, *(0.01 * 2.0**power for power in range(8)), np.inf]
-# Several of the scales differ little, and would otherwise outvote the constant by their number.
-PRIOR = np.array([3.0] + [1.0] * (len(SCALES) - 1))
+SCALES = [0.0, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 4.0, 16.0, np.inf]
+# Larger effects are less likely. Without this, one shared accident in a short history can pass for
+# a strong signal.
+PRIOR = np.r_[0.5, 0.6 ** np.arange(len(SCALES) - 1)]
+# A scale's log weight falls by this much for each standard error by which it loses to the best.
+SHARPNESS = 1.5
 
 
 def weigh_scales(losses: Floats, block_weights: Floats) -> Floats:
-    """Weights that fall by a factor of e for each standard error by which a scale loses.
+    """The weight that each scale earns by its errors.
 
     `losses` has a row for each block of time and a column for each scale.
     """
@@ -25,7 +28,7 @@ def weigh_scales(losses: Floats, block_weights: Floats) -> Floats:
     total = excess.sum(axis=0)
     deviations = excess - np.outer(block_weights / block_weights.sum(), total)
     stderr = np.sqrt(np.square(deviations).sum(axis=0))
-    weights: Floats = PRIOR * np.exp(-np.abs(total) / np.maximum(stderr, 1e-300))
+    weights: Floats = PRIOR * np.exp(-SHARPNESS * np.abs(total) / np.maximum(stderr, 1e-300))
     return weights / weights.sum()
 
 

@@ -20,7 +20,7 @@ pub struct RawForest {
 impl RawForest {
     #[new]
     #[pyo3(signature = (
-        trainer, *, bags, seeds, blocks, min_child_share, columns=None, threads=1, progress=None
+        trainer, *, bags, seeds, blocks, columns=None, threads=1, progress=None
     ))]
     fn new(
         py: Python,
@@ -28,7 +28,6 @@ impl RawForest {
         bags: Vec<Py<Bags>>,
         seeds: Vector<u64>,
         blocks: Vector<u32>,
-        min_child_share: f64,
         columns: Option<Vec<i64>>,
         threads: usize,
         progress: Option<Py<PyAny>>,
@@ -39,7 +38,6 @@ impl RawForest {
             seeds: seeds.as_slice()?,
             blocks: blocks.as_slice()?,
             columns: columns.as_deref(),
-            min_child_share,
         };
         let forest = run_on(py, threads, progress, |control| {
             purged::RawForest::grow(trainer.get().borrowed()?, plan, control)

@@ -68,7 +68,10 @@ pub(super) struct Splitter<'a> {
     max_features: usize,
     gathered: Vec<[u8; LANES]>,
     min_rows: u32,
-    pub min_weight: f64,
+    min_weight: f64,
+    /// Whether to multiply each gain by 2 √(p (1 − p)), where p is the share that goes left. There
+    /// are more ways to cut off a few rows than to halve them, so noise is apt to win at the ends.
+    pub favours_even: bool,
     /// If set, `best` chooses nothing, and adds each offered feature's own best split to this.
     pub candidates: Option<Vec<Split>>,
     /// Marks the bins that hold a row, so that a small node visits no others.
@@ -98,6 +101,7 @@ impl<'a> Splitter<'a> {
             gathered: filled([0; LANES], n_rows * max_features.div_ceil(LANES))?,
             min_rows: settings.min_samples_leaf.min(u32::MAX as usize) as u32,
             min_weight,
+            favours_even: false,
             candidates: None,
             occupied: [[0; BINS]; LANES],
             counts: [[0; BINS]; LANES],
@@ -229,7 +233,7 @@ impl<'a> Splitter<'a> {
     ) -> Rank {
         let lane = lane % LANES;
         let (&last, bins) = self.order[first..first + n_bins].split_last().unwrap_or((&0, &[]));
-        let limited = self.min_rows > 1 || self.min_weight > 0.0;
+        let limited = self.min_rows > 1 || self.min_weight > 0.0 || self.favours_even;
         let least_weight = weight * f64::EPSILON;
         let (mut best, mut left_rows) = (0, 0);
         statistic.restart();
@@ -240,6 +244,10 @@ impl<'a> Splitter<'a> {
             let gain = statistic.gain(left_weight, right_weight);
             let mut rank = (gain.to_bits() | POSITION) - position as Rank;
             if limited {
+                if self.favours_even {
+                    let evenness = (left_weight * right_weight).sqrt() * (2.0 / weight);
+                    rank = ((gain * evenness).to_bits() | POSITION) - position as Rank;
+                }
                 left_rows += self.counts[lane][usize::from(bin)];
                 let few_rows =
                     (self.min_rows > 1) & (left_rows.min(n_rows - left_rows) < self.min_rows);

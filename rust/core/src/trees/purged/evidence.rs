@@ -12,7 +12,8 @@
 //! lucky      L L R R L L R R    L R L R L R L R       4    0       4
 //! ```
 //!
-//! The feature with the largest gain / D wins. A true effect also swells the blocks' sums, which
+//! The feature with the largest gain / D wins, its gain being discounted if the split is uneven.
+//! A true effect also swells the blocks' sums, which
 //! matters when blocks are few: the best split in the world would then score no more than their
 //! number. So the variance is at most `JACKKNIFE_FACTOR` times that of the jackknife over blocks,
 //! from which an effect that every block shows has been taken out. That brings the steady split's
@@ -55,8 +56,6 @@ pub(super) struct OverTime<'a, C> {
     inner: C,
     /// Each row's block of time.
     blocks: &'a [u32],
-    min_child_share: f64,
-    min_weight: Option<f64>,
     weight: f64,
     candidates: Vec<Split>,
     /// For each entry of the node, its block's place among the node's blocks, from 1.
@@ -68,18 +67,10 @@ pub(super) struct OverTime<'a, C> {
 }
 
 impl<'a, C: Residuals> OverTime<'a, C> {
-    pub fn new(
-        inner: C,
-        blocks: &'a [u32],
-        min_child_share: f64,
-        n_entries: usize,
-        n_columns: usize,
-    ) -> Result<Self> {
+    pub fn new(inner: C, blocks: &'a [u32], n_entries: usize, n_columns: usize) -> Result<Self> {
         Ok(Self {
             inner,
             blocks,
-            min_child_share,
-            min_weight: None,
             weight: 0.0,
             candidates: with_capacity(n_columns)?,
             places: filled(0, n_entries)?,
@@ -139,7 +130,7 @@ impl<'a, C: Residuals> OverTime<'a, C> {
         // This also turns the 0 / 0 of residuals that underflow into 1.
         let inflation = (plain.min(JACKKNIFE_FACTOR * jackknife) / independent).max(1.0);
         let evidence = Evidence {
-            gain: split.gain,
+            gain: split.gain / (2.0 * balance.sqrt()),
             noise: inflation / (self.weight * balance),
             strength: (effect / (inflation * independent)).max(0.0),
         };
@@ -199,8 +190,7 @@ impl<C: Residuals> Criterion for OverTime<'_, C> {
         splitter: &mut Splitter,
         entries: &[Entry<C::Target>],
     ) -> Option<Split> {
-        let min_weight = *self.min_weight.get_or_insert(splitter.min_weight);
-        splitter.min_weight = min_weight.max(self.min_child_share * self.weight);
+        splitter.favours_even = true;
         splitter.candidates = Some(std::mem::take(&mut self.candidates));
         self.inner.split(simd, splitter, entries);
         let mut candidates = splitter.candidates.take()?;

@@ -41,8 +41,6 @@ pub struct Plan<'a> {
     pub blocks: &'a [u32],
     /// The features that the trees may split on, or `None` for all.
     pub columns: Option<&'a [i64]>,
-    /// The least share of a node's draws that either child gets.
-    pub min_child_share: f64,
 }
 
 /// Grown trees whose shrinkage has yet to be chosen.
@@ -70,7 +68,6 @@ impl RawForest {
             blocks.len() == data.n_rows() && blocks.is_sorted() && blocks.last() < Some(&u32::MAX),
             "Every row needs a block, in order of time."
         );
-        ensure!(plan.min_child_share > 0.0, "A child needs a share of its parent's draws.");
         let columns = match plan.columns {
             Some(columns) => data.columns(columns.iter().copied())?,
             None => data.all_columns()?,
@@ -83,12 +80,12 @@ impl RawForest {
             let tree = match trainer.target {
                 Target::Classes { codes, .. } => {
                     let criterion = Classification::new(n_classes, false)?;
-                    grow_tree(&grower, plan, criterion, &tally, |row| codes[row], seed)
+                    grow_tree(&grower, blocks, criterion, &tally, |row| codes[row], seed)
                 }
                 Target::Values(values) => {
                     let unit = unit_of(tally.iter().map(|&(row, _)| values[row as usize]));
                     let criterion = Regression::new(unit);
-                    grow_tree(&grower, plan, criterion, &tally, |row| values[row] / unit, seed)
+                    grow_tree(&grower, blocks, criterion, &tally, |row| values[row] / unit, seed)
                 }
             };
             control.advance(1);
@@ -170,7 +167,7 @@ fn holds_shares(trainer: Trainer) -> bool {
 /// `tally` has the distinct rows of a bag in ascending order, each with its number of draws.
 fn grow_tree<C: Residuals>(
     grower: &Grower,
-    plan: Plan,
+    blocks: &[u32],
     criterion: C,
     tally: &[(u32, u32)],
     target: impl Fn(usize) -> C::Target,
@@ -180,8 +177,7 @@ fn grow_tree<C: Residuals>(
     let entries: Vec<Entry<C::Target>> = collected(tally.iter().map(entry))?;
     let n_draws = tally.iter().map(|&(_, n)| f64::from(n)).sum();
     let (n_entries, n_columns) = (entries.len(), grower.columns.len());
-    let mut criterion =
-        OverTime::new(criterion, plan.blocks, plan.min_child_share, n_entries, n_columns)?;
+    let mut criterion = OverTime::new(criterion, blocks, n_entries, n_columns)?;
     // The seed itself drives the bag.
     let tree = grower.grow(&mut criterion, entries, Random::new(!seed))?;
     Ok(RawTree { tree, evidence: copied(&criterion.evidence)?, n_draws })
