@@ -87,7 +87,8 @@ def test_the_whole_forest_matches_the_twin(seed, n_classes, missing, horizon, we
     expected = np.empty_like(Y)
     for g in range(5):
         rest = groups != g
-        others = twin.scale_weights(losses[rest], weights[rest], blocks[rest])
+        echo = weights[~rest] @ (losses - losses[:, :1])[~rest] / weights[rest].sum()
+        others = twin.scale_weights(losses[rest] - echo / 2, weights[rest], blocks[rest])
         expected[~rest] = others @ by_scale[~rest]
     found = model.oob_prediction_[:, None] if n_classes is None else model.oob_decision_function_
     np.testing.assert_allclose(found, expected, atol=1e-3)

@@ -13,14 +13,15 @@ def judge(Y, left, blocks):
     side, r = left - p, Y - Y.mean(axis=0)
     e = side[:, None] * r
     total = e.sum(axis=0)
-    plain = jackknife = 0.0
+    plain = jackknife = concentration = 0.0
     for block in np.unique(blocks):
         inside = blocks == block
         leverage = min((side[inside] ** 2).sum() / (side**2).sum(), 0.999)
+        concentration += leverage**2
         plain += (e[inside].sum(axis=0) ** 2).sum()
         jackknife += (((e[inside].sum(axis=0) - leverage * total) / (1 - leverage)) ** 2).sum()
     independent = p * (1 - p) * (r**2).sum()
-    D = max(1.0, min(plain, 4 * jackknife) / independent)
+    D = max(1.0, min(plain, min(1 + 20 * concentration, 4) * jackknife) / independent)
     gain = (total**2).sum() / (n * p * (1 - p))
     return {
         "gain": gain,

@@ -225,6 +225,8 @@ class PurgedForestClassifier(ClassifierMixin, PurgedForest):
         return codes
 
     def _keep_out_of_bag(self, outputs: Floats, target: Array, weights: Floats | None) -> None:
+        if self.n_classes_ == 2:
+            outputs = np.hstack([1 - outputs, outputs]).clip(0, 1)
         self.oob_decision_function_ = outputs
         self.oob_score_ = float(np.average(outputs.argmax(axis=1) == target, weights=weights))
 

@@ -121,8 +121,9 @@ class PurgedTraining:
                 progress=report,
             )
         truth = self._y[:, np.newaxis]
-        if self._n_classes is not None:
-            truth = np.eye(self._n_classes).take(self._y, axis=0)
+        if self._n_classes not in (None, 2):
+            truth = truth == np.arange(self._n_classes)
+        truth = truth.astype(np.float64)
         shrinkage = Shrinkage.choose(raw, self._time, truth, self._weights)
         if self._order is not None:
             out_of_bag = np.empty_like(shrinkage.out_of_bag)

@@ -17,6 +17,9 @@ SCALES = [0.0, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 4.0, 16.0, np.inf
 PRIOR = np.r_[0.5, 0.6 ** np.arange(len(SCALES) - 1)]
 # A scale's log weight falls by this much for each standard error by which it loses to the best.
 SHARPNESS = 1.5
+# The share of a group's gain that is taken to echo in the other groups' gains. It is set so that
+# on worlds with no effect the out-of-bag R² is no higher than the R² on later data.
+ECHO = 0.5
 
 
 def weigh_scales(losses: Floats, block_weights: Floats) -> Floats:
@@ -36,7 +39,8 @@ def weigh_scales(losses: Floats, block_weights: Floats) -> Floats:
 class Shrinkage:
     # One for each of SCALES.
     weights: Floats
-    # A row for each label, and a column for each class or the one value.
+    # A row for each label. There is a column for each of three or more classes, and otherwise one:
+    # the value, or the probability of the last class.
     out_of_bag: Floats
     # The share of the constant forecast's squared error that those predictions removed.
     r2: float
@@ -61,12 +65,8 @@ class Shrinkage:
             losses.append(np.add.reduceat(squares, starts))
             block_weights.append(np.add.reduceat(weights[rows], starts))
 
-        # A group's own errors have no say in its shrinkage, which would flatter its predictions.
-        predictions = []
-        for index, output in enumerate(outputs):
-            others = (np.concatenate(p[:index] + p[index + 1 :]) for p in (losses, block_weights))
-            predictions.append(weigh_scales(*others) @ output)
-        out_of_bag = np.concatenate(predictions)
+        mixes = (_weigh_without(index, losses, block_weights) for index in range(len(outputs)))
+        out_of_bag = np.concatenate([mix @ out for mix, out in zip(mixes, outputs, strict=True)])
         left = weights[has_weight] @ np.square((out_of_bag - truth)[has_weight] / unit).sum(axis=1)
         every = np.concatenate(losses)
         constant = every[:, 0].sum()
@@ -90,3 +90,16 @@ def _predict_groups(
             # Every other label overlaps the group, so no tree may speak for it.
             outputs.append(np.broadcast_to(np.average(truth, axis=0, weights=weights), shape))
     return outputs
+
+
+def _weigh_without(index: int, losses: list[Floats], block_weights: list[Floats]) -> Floats:
+    """The weights of the scales, chosen without the luck of one group, which would flatter it.
+
+    Leaving out the group's own losses is not quite enough. An accident that it shares with the
+    others lowers their losses too, through the trees that learned from it.
+    """
+    others = np.concatenate(losses[:index] + losses[index + 1 :])
+    weights = np.concatenate(block_weights[:index] + block_weights[index + 1 :])
+    own = losses[index].sum(axis=0)
+    echo = ECHO * np.outer(weights / weights.sum(), own - own[0])
+    return weigh_scales(others - echo, weights)

@@ -40,7 +40,7 @@ pub(super) struct Split {
     pub gain: f64,
     pub feature: u16,
     /// The feature's place among those gathered.
-    column: usize,
+    pub column: usize,
     pub last_left_bin: u8,
     /// `None` if the node has no missing value to learn from.
     pub missing_left: Option<bool>,
@@ -170,7 +170,13 @@ impl<'a> Splitter<'a> {
     #[inline(always)]
     pub fn bins_of(&self, split: &Split, n_rows: usize) -> impl Iterator<Item = u8> {
         let lane = split.column % LANES;
-        self.gathered[split.column / LANES * n_rows..][..n_rows].iter().map(move |bins| bins[lane])
+        self.lanes_of(split, n_rows).iter().map(move |bins| bins[lane])
+    }
+
+    /// The same, beside the bins of the features that were gathered with it.
+    #[inline(always)]
+    pub fn lanes_of(&self, split: &Split, n_rows: usize) -> &[[u8; LANES]] {
+        &self.gathered[split.column / LANES * n_rows..][..n_rows]
     }
 
     #[inline(always)]

@@ -1,37 +1,27 @@
 //! Ranks splits by their evidence over time, and not by their gain over rows.
 //!
-//! A split sends the share p of a node left. A row with residual r then contributes
-//! e = (1[left] − p) r, and the gain is proportional to (Σ e)². Rows of one block of time share
-//! their luck, so the variance of Σ e is Σ_blocks (Σ e)², which is D times the p (1 − p) Σ r² of
-//! independent rows. Take two splits of sixteen rows, with p = ½, p (1 − p) Σ r² = 4, and one gain:
+//! Each offered feature puts forward its best split, and the one with the largest gain / D wins.
+//! The inflation D is the variance of the split's effect between blocks of time (see `blocks`),
+//! over what it would be if the rows were independent, and at least 1.
 //!
-//! ```text
-//!            first block        second block       Σ e by block    D
-//! residual   + + - - + + - -    + + - - + + - -
-//! steady     L L L R L R R R    L L L R L R R R       2    2       2
-//! lucky      L L R R L L R R    L R L R L R L R       4    0       4
-//! ```
-//!
-//! The feature with the largest gain / D wins, its gain being discounted if the split is uneven.
-//! A true effect also swells the blocks' sums, which
-//! matters when blocks are few: the best split in the world would then score no more than their
-//! number. So the variance is at most `JACKKNIFE_FACTOR` times that of the jackknife over blocks,
-//! from which an effect that every block shows has been taken out. That brings the steady split's
-//! D down to 1, the least allowed.
+//! The plain variance counts a true effect as noise, so that the best split in the world would
+//! score no more than the number of blocks. The jackknife does not, but over few blocks it is often
+//! small by chance. So it is given a margin, which is wider the fewer they are, and the smaller of
+//! the two counts.
 
-use fearless_simd::{f64x4, prelude::*};
+use fearless_simd::prelude::*;
 
+use super::blocks::{BlockSums, Spread};
 use crate::error::Result;
 use crate::memory::{filled, with_capacity};
 use crate::trees::criterion::{Criterion, Residuals, Summary};
 use crate::trees::leaves::LeafValues;
 use crate::trees::splitting::{Split, Splitter};
-use crate::trees::statistics::Entry;
+use crate::trees::statistics::{Entry, LANES};
 
-/// With few blocks the jackknife is often small by chance, so it has to win by this much.
-const JACKKNIFE_FACTOR: f64 = 4.0;
-/// The least that the other blocks are taken to know of a split, as a share.
-const LEAST_REST: f64 = 1e-3;
+/// Over m blocks the jackknife is multiplied by 1 + `MARGIN_BLOCKS` / m, up to `WIDEST_MARGIN`.
+const MARGIN_BLOCKS: f64 = 20.0;
+const WIDEST_MARGIN: f64 = 4.0;
 
 /// What is known of a split that was made.
 #[derive(Clone, Copy)]
@@ -45,127 +35,70 @@ pub(super) struct Evidence {
     pub strength: f64,
 }
 
-/// Sums over a node's rows: weight, weighted residual, and the same for those that go left.
-type Sums = [f64; 4];
-
 /// A criterion that lets another find each feature's best split, and chooses among those.
 ///
-/// Entries weigh as much as they were drawn. Those of a block stand together, since the rows are
-/// in order of time and partitioning at most reverses their order.
+/// Entries are in order of time, and weigh as much as they were drawn.
 pub(super) struct OverTime<'a, C> {
     inner: C,
-    /// Each row's block of time.
-    blocks: &'a [u32],
+    sums: BlockSums<'a>,
     weight: f64,
     candidates: Vec<Split>,
-    /// For each entry of the node, its block's place among the node's blocks, from 1.
-    places: Vec<u32>,
-    /// The running sums at the end of each block, after a first row of zeros.
-    running: Vec<Sums>,
+    /// One for each candidate, summed over the outputs.
+    spreads: Vec<Spread>,
     /// One for each split, in the order made.
     pub evidence: Vec<Evidence>,
 }
 
 impl<'a, C: Residuals> OverTime<'a, C> {
-    pub fn new(inner: C, blocks: &'a [u32], n_entries: usize, n_columns: usize) -> Result<Self> {
+    pub fn new(
+        inner: C,
+        blocks: &'a [u32],
+        root: &[Entry<C::Target>],
+        n_columns: usize,
+    ) -> Result<Self> {
         Ok(Self {
             inner,
-            blocks,
+            sums: BlockSums::new(blocks, root)?,
             weight: 0.0,
             candidates: with_capacity(n_columns)?,
-            places: filled(0, n_entries)?,
-            running: filled([0.0; 4], n_entries + 1)?,
-            evidence: with_capacity(n_entries)?,
+            spreads: filled(Spread::default(), n_columns)?,
+            evidence: with_capacity(root.len())?,
         })
     }
 
-    /// Numbers the node's blocks, and returns Σ r².
+    /// Fills in the candidates' spreads, and returns Σ r².
     #[inline(always)]
-    fn prepare(&mut self, entries: &[Entry<C::Target>]) -> f64 {
-        let mut squares = 0.0;
-        for output in 0..self.inner.n_outputs() {
-            let residual = self.inner.residual(output);
-            let (mut place, mut previous) = (0, u32::MAX);
-            for (entry, slot) in entries.iter().zip(&mut self.places) {
-                let block = self.blocks[entry.row as usize];
-                place += u32::from(block != previous);
-                (*slot, previous) = (place, block);
-                squares += entry.weight * residual(entry.target).powi(2);
-            }
-        }
-        squares
-    }
-
-    /// A split's evidence, and its D.
-    #[inline(always)]
-    fn weigh<S: Simd>(
+    fn measure<S: Simd>(
         &mut self,
         simd: S,
         splitter: &Splitter,
         entries: &[Entry<C::Target>],
-        split: &Split,
-        squares: f64,
-    ) -> (Evidence, f64) {
-        let (test, n_blocks) = (split.test(), self.places[entries.len() - 1] as usize);
-        let (mut plain, mut jackknife, mut effect, mut balance) = (0.0, 0.0, 0.0, 0.0);
+    ) -> f64 {
+        self.spreads[..self.candidates.len()].fill(Spread::default());
+        let mut squares = 0.0;
         for output in 0..self.inner.n_outputs() {
-            let residual = self.inner.residual(output);
-            let mut sums = f64x4::splat(simd, 0.0);
-            let bins = splitter.bins_of(split, entries.len());
-            for ((entry, bin), &place) in entries.iter().zip(bins).zip(&self.places) {
-                const SIDES: [Sums; 2] = [[1.0; 4], [1.0, 1.0, 0.0, 0.0]];
-                let side = f64x4::load_array_ref(simd, &SIDES[usize::from(test.goes_right(bin))]);
-                let r = residual(entry.target);
-                sums += f64x4::load_array(simd, [1.0, r, 1.0, r]) * side * entry.weight;
-                // Every row overwrites its block's sums, which spares a branch at the block's end.
-                sums.store_array(&mut self.running[place as usize]);
+            squares += self.sums.load(entries, self.inner.residual(output));
+            let mut spreads = self.spreads.iter_mut();
+            for splits in self.candidates.chunk_by(|a, b| a.column / LANES == b.column / LANES) {
+                // A lane without a candidate runs idle.
+                let mut tests = [splits[0].test(); LANES];
+                for split in splits {
+                    tests[split.column % LANES] = split.test();
+                }
+                let bins = splitter.lanes_of(&splits[0], entries.len());
+                let lanes = self.sums.spreads(simd, tests, bins);
+                for (split, sum) in splits.iter().zip(&mut spreads) {
+                    let spread = lanes[split.column % LANES];
+                    *sum = Spread {
+                        effect: sum.effect + spread.effect,
+                        plain: sum.plain + spread.plain,
+                        jackknife: sum.jackknife + spread.jackknife,
+                        ..spread
+                    };
+                }
             }
-            let spread = Spread::of(&self.running[..=n_blocks]);
-            plain += spread.plain;
-            jackknife += spread.jackknife;
-            effect += spread.total.powi(2);
-            balance = spread.balance;
         }
-        let independent = balance * squares;
-        // This also turns the 0 / 0 of residuals that underflow into 1.
-        let inflation = (plain.min(JACKKNIFE_FACTOR * jackknife) / independent).max(1.0);
-        let evidence = Evidence {
-            gain: split.gain / (2.0 * balance.sqrt()),
-            noise: inflation / (self.weight * balance),
-            strength: (effect / (inflation * independent)).max(0.0),
-        };
-        (evidence, inflation)
-    }
-}
-
-/// How Σ e spreads over the blocks, for one output.
-struct Spread {
-    /// p (1 − p).
-    balance: f64,
-    total: f64,
-    plain: f64,
-    jackknife: f64,
-}
-
-impl Spread {
-    #[inline(always)]
-    fn of(running: &[Sums]) -> Self {
-        let [weight, residual, left_weight, left_residual] = running[running.len() - 1];
-        let p = left_weight / weight;
-        let (balance, total) = (p * (1.0 - p), left_residual - p * residual);
-        let scale = (weight * balance).recip();
-        let (mut plain, mut jackknife) = (0.0, 0.0);
-        for (before, after) in running.iter().zip(&running[1..]) {
-            let [weight, residual, left_weight, left_residual] =
-                std::array::from_fn(|k| after[k] - before[k]);
-            let sum = left_residual - p * residual;
-            // The block's share of Σ (1[left] − p)², and so of a true effect.
-            let leverage = (left_weight * (1.0 - 2.0 * p) + weight * p * p) * scale;
-            let rest = if 1.0 - leverage > LEAST_REST { 1.0 - leverage } else { LEAST_REST };
-            plain += sum * sum;
-            jackknife += ((sum - (1.0 - rest) * total) / rest).powi(2);
-        }
-        Self { balance, total, plain, jackknife }
+        squares
     }
 }
 
@@ -190,28 +123,30 @@ impl<C: Residuals> Criterion for OverTime<'_, C> {
         splitter: &mut Splitter,
         entries: &[Entry<C::Target>],
     ) -> Option<Split> {
+        self.candidates.clear();
         splitter.favours_even = true;
         splitter.candidates = Some(std::mem::take(&mut self.candidates));
         self.inner.split(simd, splitter, entries);
-        let mut candidates = splitter.candidates.take()?;
-        candidates.sort_unstable_by(|a, b| b.gain.total_cmp(&a.gain));
+        self.candidates = splitter.candidates.take().unwrap_or_default();
+        let squares = self.measure(simd, splitter, entries);
 
-        let squares = self.prepare(entries);
         let (mut best, mut best_score) = (None, -1.0);
-        for split in &candidates {
-            // D is at least 1, so a gain that loses as it stands needs no pass over the rows.
-            if split.gain <= best_score {
-                break;
-            }
-            let (evidence, inflation) = self.weigh(simd, splitter, entries, split, squares);
+        for (split, spread) in self.candidates.iter().zip(&self.spreads) {
+            let margin = (1.0 + MARGIN_BLOCKS * spread.concentration).min(WIDEST_MARGIN);
+            let independent = spread.balance * squares;
+            // `max` also turns the 0 / 0 of residuals that underflow into 1.
+            let inflation = (spread.plain.min(margin * spread.jackknife) / independent).max(1.0);
             if split.gain / inflation > best_score {
-                (best, best_score) = (Some((*split, evidence)), split.gain / inflation);
+                (best, best_score) = (Some((split, spread, inflation)), split.gain / inflation);
             }
         }
-        candidates.clear();
-        self.candidates = candidates;
-        let (split, evidence) = best?;
-        self.evidence.push(evidence);
+        let (&split, spread, inflation) = best?;
+        self.evidence.push(Evidence {
+            // This undoes the splitter's discount for being uneven.
+            gain: split.gain / (2.0 * spread.balance.sqrt()),
+            noise: inflation / (self.weight * spread.balance),
+            strength: (spread.effect / (inflation * spread.balance * squares)).max(0.0),
+        });
         Some(split)
     }
 

@@ -3,6 +3,7 @@
 //! The trees grow once. Their splits do not depend on the shrinkage, so the caller can try a grid
 //! of scales out of bag, and then ask for the forest that mixes those which held up.
 
+mod blocks;
 mod evidence;
 mod shrinkage;
 
@@ -98,6 +99,7 @@ impl RawForest {
     }
 
     /// The mean values that one group's trees give these rows, for one scale after another.
+    /// Of two classes only the second is given, which halves the work.
     pub fn predict_group(
         &self,
         trainer: Trainer,
@@ -111,16 +113,26 @@ impl RawForest {
             group < self.relevance.len() && rows.end <= binned.n_rows() && !scales.is_empty(),
             "There is no such group, row or scale."
         );
-        let (relevance, stride) = (&self.relevance[group], scales.len() * trainer.target.width());
+        let (relevance, is_pair) = (&self.relevance[group], trainer.target.width() == 2);
+        let stride = scales.len() * if is_pair { 1 } else { trainer.target.width() };
         let members = collected(self.trees[group..].iter().step_by(self.relevance.len()))?;
         let mut means = filled(0.0, rows.len() * stride)?;
         // Trees go in waves, to bound memory, and are summed in order, whatever the threads.
         for wave in members.chunks(32) {
             let n_nodes: usize = wave.iter().map(|raw| raw.tree.nodes.len()).sum();
             let trees = control.map(wave, n_nodes * stride, |raw| {
-                raw.shrunk(scales.len(), holds_shares(trainer), |set, node, evidence| {
-                    kept_share(scales[set] * relevance[usize::from(node.feature)], evidence.noise)
-                })
+                let mut tree =
+                    raw.shrunk(scales.len(), holds_shares(trainer), |set, node, evidence| {
+                        kept_share(
+                            scales[set] * relevance[usize::from(node.feature)],
+                            evidence.noise,
+                        )
+                    })?;
+                if is_pair {
+                    let seconds = tree.leaves.values.chunks_exact(2).map(|pair| pair[1]);
+                    (tree.leaves.values, tree.leaves.width) = (collected(seconds)?, stride);
+                }
+                Ok(tree)
             })?;
             let tasks = means.chunks_mut(ROWS_PER_TASK * stride).enumerate();
             control.map(tasks, rows.len() * trees.len() * stride, |(task, means)| {
@@ -176,8 +188,7 @@ fn grow_tree<C: Residuals>(
     let entry = |&(row, n)| Entry { weight: f64::from(n), target: target(row as usize), row };
     let entries: Vec<Entry<C::Target>> = collected(tally.iter().map(entry))?;
     let n_draws = tally.iter().map(|&(_, n)| f64::from(n)).sum();
-    let (n_entries, n_columns) = (entries.len(), grower.columns.len());
-    let mut criterion = OverTime::new(criterion, blocks, n_entries, n_columns)?;
+    let mut criterion = OverTime::new(criterion, blocks, &entries, grower.columns.len())?;
     // The seed itself drives the bag.
     let tree = grower.grow(&mut criterion, entries, Random::new(!seed))?;
     Ok(RawTree { tree, evidence: copied(&criterion.evidence)?, n_draws })
