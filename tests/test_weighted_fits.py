@@ -93,10 +93,7 @@ def test_a_weightless_row_leaves_no_trace(model, random):
 def test_equal_weights_change_nothing(model, random, weight):
     X, y, starts, X_new = problem(random)
     # To SCW a weight is a multiple of C, since a stream has no total to compare it with.
-    # Early stopping hands the weights as they are to a library that heeds their scale.
-    weights = np.full(
-        N_ROWS, 1 if isinstance(model, sl.SCWClassifier | sl.PurgedEarlyStopping) else weight
-    )
+    weights = np.full(N_ROWS, 1 if isinstance(model, sl.SCWClassifier) else weight)
     found, expected = (outputs(model, X, y, w, starts, X_new) for w in (weights, None))
     # LightGBM rounds weights to single precision.
     slack = 1e-6 if isinstance(model, sl.PurgedEarlyStopping) else 0

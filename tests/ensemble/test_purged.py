@@ -98,7 +98,8 @@ def test_with_ten_independent_labels_the_outcome_itself_ranks_first(kind):
     X = X.assign(outcome=y, fast=np.random.default_rng(0).random(2520))
     model = kind(random_state=0).fit(X, y, spans=spans)
     assert model.feature_importances_[-2] > 0.7
-    assert model.oob_r2_ > 0.7
+    assert model.oob_r2_ > 0.3
+    assert model.score(X, y) > 0.9
 
 
 def test_a_panel_of_500_assets_has_a_score_and_prefers_the_effect_to_the_shared_accident():

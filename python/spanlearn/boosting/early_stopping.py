@@ -90,8 +90,8 @@ class PurgedEarlyStopping(Stored, MetaEstimatorMixin, BaseEstimator):
         %(X)s
         %(y)s
         sample_weight : array of shape (n_labels,), optional
-            How much each label counts, in training or in the validation loss. A label of zero
-            weight is in neither part.
+            How much each label counts, in training or in the validation loss. Only the ratios
+            matter, and a label of zero weight is in neither part.
         %(spans)s
             They are required.
 
@@ -126,6 +126,9 @@ class PurgedEarlyStopping(Stored, MetaEstimatorMixin, BaseEstimator):
                 )
         else:
             sample = replace(sample, y=read_values(sample.y, len(spans)))
+        if sample.weights is not None:
+            # The libraries' limits on leaves and their penalties count in rows of weight 1.
+            sample = replace(sample, weights=sample.weights / sample.weights[train].mean())
         parts = (sample.take(rows, spans=False) for rows in (train, held))
         self.estimator_ = fit_and_stop(clone(self.estimator), *parts)
         self.train_rows_, self.validation_rows_ = train, held
