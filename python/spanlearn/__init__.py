@@ -3,10 +3,21 @@
 from spanlearn import datasets
 from spanlearn._core import VERSION
 from spanlearn.boosting.adaboost import AdaBoostM1Classifier
+from spanlearn.boosting.early_stopping import PurgedEarlyStopping
 from spanlearn.boosting.gmean import geometric_mean_score, geometric_mean_scorer
 from spanlearn.boosting.rusboost import RUSBoostClassifier
+from spanlearn.decision.backtest import backtest
+from spanlearn.decision.overfitting import Overfitting, probability_of_overfitting
+from spanlearn.decision.result import Backtest
+from spanlearn.decision.sharpe import (
+    deflated_sharpe_ratio,
+    minimum_track_record,
+    probabilistic_sharpe_ratio,
+)
+from spanlearn.decision.sizing import bet_size
 from spanlearn.ensemble.bagging import SequentialBaggingClassifier, SequentialBaggingRegressor
 from spanlearn.ensemble.forest import SequentialForestClassifier, SequentialForestRegressor
+from spanlearn.ensemble.purged import PurgedForestClassifier, PurgedForestRegressor
 from spanlearn.evaluation.cross_validation import purged_cross_val_predict, purged_cross_val_score
 from spanlearn.evidence.information import information_coefficient
 from spanlearn.evidence.mean import mean_test
@@ -16,8 +27,10 @@ from spanlearn.importance.clusters import cluster_features
 from spanlearn.importance.mda import mean_decrease_accuracy
 from spanlearn.importance.mdi import mean_decrease_impurity
 from spanlearn.importance.sfi import single_feature_importance
-from spanlearn.labels.barrier import Labels, triple_barrier
+from spanlearn.labels.barrier import triple_barrier
 from spanlearn.labels.filters import cusum_events, volatility
+from spanlearn.labels.result import Labels
+from spanlearn.labels.trend import trend_scanning
 from spanlearn.online.prequential import prequential_predict
 from spanlearn.online.scw import SCWClassifier
 from spanlearn.report.result import Study
@@ -32,10 +45,15 @@ __version__ = VERSION
 
 __all__ = [
     "AdaBoostM1Classifier",
+    "Backtest",
     "CombinatorialPurgedKFold",
     "InformationCoefficient",
     "Labels",
     "MeanTest",
+    "Overfitting",
+    "PurgedEarlyStopping",
+    "PurgedForestClassifier",
+    "PurgedForestRegressor",
     "PurgedKFold",
     "PurgedWalkForward",
     "RUSBoostClassifier",
@@ -49,10 +67,13 @@ __all__ = [
     "Spans",
     "Study",
     "average_uniqueness",
+    "backtest",
+    "bet_size",
     "cluster_features",
     "concurrency",
     "cusum_events",
     "datasets",
+    "deflated_sharpe_ratio",
     "draw_probabilities",
     "geometric_mean_score",
     "geometric_mean_scorer",
@@ -61,7 +82,10 @@ __all__ = [
     "mean_decrease_accuracy",
     "mean_decrease_impurity",
     "mean_test",
+    "minimum_track_record",
     "prequential_predict",
+    "probabilistic_sharpe_ratio",
+    "probability_of_overfitting",
     "purged_cross_val_predict",
     "purged_cross_val_score",
     "return_attribution",
@@ -70,28 +94,10 @@ __all__ = [
     "skill_test",
     "study",
     "time_decay",
+    "trend_scanning",
     "triple_barrier",
     "volatility",
 ]
-
-import importlib as _importlib
-import importlib.util as _util
-
-for _module, _names in {
-    "labels.trend": "trend_scanning",
-    "ensemble.purged": "PurgedForestClassifier PurgedForestRegressor",
-    "boosting.early_stopping": "PurgedEarlyStopping",
-    "decision.sizing": "bet_size",
-    "decision.backtest": "backtest Backtest",
-    "decision.sharpe": "probabilistic_sharpe_ratio deflated_sharpe_ratio minimum_track_record",
-    "decision.overfitting": "probability_of_overfitting Overfitting",
-}.items():
-    if _util.find_spec(f"spanlearn.{_module.split('.')[0]}") and _util.find_spec(
-        f"spanlearn.{_module}"
-    ):
-        for _name in _names.split():
-            globals()[_name] = getattr(_importlib.import_module(f"spanlearn.{_module}"), _name)
-            __all__ += [_name]
 
 # Pickles then name each class as spanlearn.<Name>, which stays true wherever its code moves.
 for _name in __all__:
