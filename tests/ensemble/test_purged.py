@@ -218,14 +218,20 @@ def test_importance_and_shap_find_the_planted_feature(kind, world):
     np.testing.assert_allclose(values.sum(axis=1) + explainer.expected_value, output(model, X[:20]))
 
 
-@each_kind
-def test_outputs_alone_are_those_of_separate_fits(kind, world):
-    X, y, spans = world.X.to_numpy(), target(kind, world), world.spans
-    groups, model = [np.array([7]), np.array([0, 4, 7])], kind(10, random_state=0)
-    outputs = outputs_alone(model, Sample.read(X, y, None, spans), X[:50], groups)
+@pytest.mark.parametrize(
+    ("kind", "cuts"), [(KINDS[0], [0]), (KINDS[0], [-0.02, 0.02]), (KINDS[1], None)]
+)
+def test_outputs_alone_are_those_of_separate_fits(kind, cuts, world):
+    random = np.random.default_rng(0)
+    X, spans = np.c_[world.X, world.returns], world.spans
+    X[random.random(X.shape) < 0.05] = np.nan
+    y = np.digitize(world.returns, cuts) if cuts else world.returns
+    weights = random.integers(3, size=len(y))
+    groups, model = [np.array(g) for g in ([7], [0, 4, 7], [8], [1])], kind(10, random_state=0)
+    outputs = outputs_alone(model, Sample.read(X, y, weights, spans), X[:50], groups)
     for columns, found in zip(groups, outputs, strict=True):
-        alone = clone(model).fit(X[:, columns], y, spans=spans)
-        assert np.array_equal(found, output(alone, X[:50, columns]))
+        alone = clone(model).fit(X[:, columns], y, weights, spans)
+        np.testing.assert_allclose(found, output(alone, X[:50, columns]), rtol=0, atol=1e-10)
 
 
 def test_bad_input_is_refused_and_leaves_the_model_as_it_was(world):

@@ -16,7 +16,7 @@ def draw_data(seed, n_classes, missing, n=200):
     """A slow feature, a fast one and noise, each with few values so that each value has a bin."""
     random = np.random.default_rng(seed)
     X = np.column_stack(
-        [random.integers(6, size=n // 20).repeat(20), *random.integers(6, size=(2, n))]
+        [random.integers(6, size=n // 20).repeat(20), *random.integers(6, size=(4, n))]
     ).astype(float)
     luck = random.standard_normal(n // 10).repeat(10)
     y = random.choice([0, 0.5, 5]) * X[:, 1] + luck + random.standard_normal(n)
@@ -27,7 +27,8 @@ def draw_data(seed, n_classes, missing, n=200):
     return X, y, np.eye(n_classes)[y]
 
 
-@settings(max_examples=12)
+@pytest.mark.parametrize("columns", [[0, 1, 2, 3, 4], [1]], ids=["five", "lone"])
+@settings(max_examples=10)
 @given(
     seed=st.integers(0, 10_000),
     n_classes=st.sampled_from([None, 2, 3, 18]),
@@ -35,8 +36,9 @@ def draw_data(seed, n_classes, missing, n=200):
     horizon=st.sampled_from([0, 4, 19]),
     weighted=st.booleans(),
 )
-def test_the_whole_forest_matches_the_twin(seed, n_classes, missing, horizon, weighted):
+def test_the_whole_forest_matches_the_twin(columns, seed, n_classes, missing, horizon, weighted):
     X, y, Y = draw_data(seed, n_classes, missing)
+    X = X[:, columns]
     n, time, n_trees, depth = len(y), np.arange(len(y)), 7, 3
     weights = np.random.default_rng(seed).uniform(0.2, 1, n) if weighted else np.ones(n)
     weights /= weights.max()
@@ -64,7 +66,7 @@ def test_the_whole_forest_matches_the_twin(seed, n_classes, missing, horizon, we
                 assert splits[node]["discounted"] / splits[node]["D"] >= best * (1 - 1e-7) - 1e-12
                 depths |= dict.fromkeys(splits[node]["steps"], depths[node] + 1)
 
-    relevances = [twin.relevance([tree[1] for tree in trees[g::5]], 3) for g in range(5)]
+    relevances = [twin.relevance([tree[1] for tree in trees[g::5]], len(columns)) for g in range(5)]
 
     def mean_of(indices, mix):
         outputs = [
@@ -95,7 +97,7 @@ def test_the_whole_forest_matches_the_twin(seed, n_classes, missing, horizon, we
     left = weights @ ((expected - Y) ** 2).sum(axis=1)
     assert model.oob_r2_ == pytest.approx(1 - left / (weights @ losses[:, 0]), abs=1e-4)
 
-    removed = np.zeros((n_trees, 3))
+    removed = np.zeros((n_trees, len(columns)))
     for index, (_, splits, _) in enumerate(trees):
         for split in splits.values():
             k = twin.kept(split, relevances[index % 5], mix)

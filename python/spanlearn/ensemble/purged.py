@@ -158,11 +158,18 @@ class PurgedForest(TreeModel, Stored, BaseEstimator):
     ) -> Iterator[Floats]:
         _, training = self._prepare(train.X, train.y, train.weights, train.spans)
         features = read_features(self, X_new, reset=False)
+        # Lone features have no use for it, but a bad value is refused as it is in a fit.
+        count_of_features(self.max_features, self.n_features_in_)
+        lone = [int(columns[0]) for columns in groups if len(columns) == 1]
+        lone_outputs = training.predict_alone(lone, features)
         for columns in groups:
-            wanted = self.max_features
-            offered = min(wanted, len(columns)) if is_integer(wanted) else wanted
-            grown = training.grow(count_of_features(offered, len(columns)), np.asarray(columns))
-            outputs = grown.forest.predict(features, n_threads(self.n_jobs))
+            if len(columns) == 1:
+                outputs = next(lone_outputs)
+            else:
+                wanted: Any = self.max_features
+                offered = min(wanted, len(columns)) if is_integer(wanted) else wanted
+                grown = training.grow(count_of_features(offered, len(columns)), np.asarray(columns))
+                outputs = grown.forest.predict(features, n_threads(self.n_jobs))
             yield outputs if hasattr(self, "classes_") else outputs[:, 0]
 
     def __sklearn_tags__(self) -> Any:

@@ -1,6 +1,7 @@
 """Grows a purged forest: once if its signal is weak, and again, deeper, if it is strong."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from spanlearn._inputs.scalars import (
 )
 from spanlearn._parallel import n_threads, progress
 from spanlearn._types import Array, Floats, Ints
-from spanlearn.ensemble.shrinkage import SCALES, Shrinkage
+from spanlearn.ensemble.shrinkage import SCALES, OutOfBagJudge, Shrinkage
 from spanlearn.ensemble.time_groups import TimeGroups, order_of_time
 from spanlearn.sampling import bag_size
 from spanlearn.spans.spans import Spans
@@ -29,6 +30,8 @@ STRONG = 0.1
 # A bag holds this many draws for each unit of the square root of the number of labels.
 SHALLOW_DRAWS, DEEP_DRAWS = 40, 160
 MIN_LEAF_DRAWS = 5
+# The forests of so many trees on single features are held at once.
+LONE_TREES = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,66 +70,81 @@ class PurgedTraining:
         self._data = _core.BinnedData(
             X, weights=self._weights, max_bins=MAX_BINS, threads=self._threads
         )
-        self._y, self._n_classes = y, n_classes
         self._target = (
             _core.Target.values(y) if n_classes is None else _core.Target.classes(y, n_classes)
         )
         self._seeds = draw_seeds(model.random_state, n_trees)
+        truth = y[:, np.newaxis]
+        if n_classes not in (None, 2):
+            truth = truth == np.arange(n_classes)
+        self._judge = OutOfBagJudge(self._time, truth.astype(np.float64), self._weights)
+        # A forest goes on to the next depth if it is strong.
+        self._depths: list[int | None] = [SHALLOW, DEEP]
+        if isinstance(model.max_depth, str):
+            check_choice(model.max_depth, "max_depth", "auto")
+        else:
+            self._depths = [check_depth(model.max_depth)]
 
     def grow(self, max_features: int, columns: Ints | None = None) -> Grown:
         """The forest that a fit on these columns alone would give."""
-        max_depth = self._model.max_depth
-        if not isinstance(max_depth, str):
-            depth = check_depth(max_depth)
-            is_shallow = depth is not None and depth <= SHALLOW
-            factor = SHALLOW_DRAWS if is_shallow else DEEP_DRAWS
-            return self._grow(max_features, columns, depth, factor)
-        check_choice(max_depth, "max_depth", "auto")
-        shallow = self._grow(max_features, columns, SHALLOW, SHALLOW_DRAWS)
-        if shallow.shrinkage.r2 < STRONG:
-            return shallow
-        return self._grow(max_features, columns, DEEP, DEEP_DRAWS)
+        chosen = None if columns is None else columns.tolist()
+        for depth in self._depths:
+            with progress(self._model.verbose, len(self._seeds), "tree") as report:
+                raw = self._plan(depth, max_features).grow(columns=chosen, progress=report)
+            shrinkage = self._judge.choose(raw)
+            if shrinkage.r2 < STRONG:
+                break
+        if self._order is not None:
+            out_of_bag = np.empty_like(shrinkage.out_of_bag)
+            out_of_bag[self._order] = shrinkage.out_of_bag
+            shrinkage = replace(shrinkage, out_of_bag=out_of_bag)
+        forest = raw.shrink(SCALES, shrinkage.weights.tolist())
+        return Grown(forest, shrinkage, depth, self._count_draws(depth))
 
-    def _count_draws(self, factor: int) -> int:
+    def predict_alone(self, columns: list[int], X_new: Array) -> Iterator[Floats]:
+        """For each column, what a fit on it alone would predict for these rows."""
+        plan = self._plan(self._depths[0], 1)
+        bins, new_bins = (plan.bins(X).reshape(-1, X_new.shape[1]) for X in (None, X_new))
+        size = max(1, LONE_TREES // len(self._seeds))
+        for first in range(0, len(columns), size):
+            batch = pending = columns[first : first + size]
+            tables: dict[int, Floats] = {}
+            for depth in self._depths:
+                growing, pending = pending, []
+                forests = (plan if not tables else self._plan(depth, 1)).grow_alone(growing)
+                for column, raw in zip(growing, forests, strict=True):
+                    shrinkage = self._judge.choose(raw, bins[:, column].copy())
+                    tables[column] = raw.predict_bins(SCALES, shrinkage.weights.tolist())
+                    if shrinkage.r2 >= STRONG:
+                        pending.append(column)
+                if not pending:
+                    break
+            yield from (tables[column].take(new_bins[:, column], axis=0) for column in batch)
+
+    def _count_draws(self, depth: int | None) -> int:
         max_samples = self._model.max_samples
         if not isinstance(max_samples, str):
             return bag_size(max_samples, None, self._n_labels)
         check_choice(max_samples, "max_samples", "auto")
+        factor = SHALLOW_DRAWS if depth is not None and depth <= SHALLOW else DEEP_DRAWS
         return min(self._n_labels, round(factor * math.sqrt(self._n_labels)))
 
-    def _grow(
-        self, max_features: int, columns: Ints | None, max_depth: int | None, factor: int
-    ) -> Grown:
-        n_draws = self._count_draws(factor)
+    def _plan(self, depth: int | None, max_features: int) -> _core.PurgedPlan:
+        n_draws = self._count_draws(depth)
         bags = [
-            _core.Bags.uniform(len(self._y), n_draws, self._weights * group.is_training)
+            _core.Bags.uniform(len(self._weights), n_draws, self._weights * group.is_training)
             for group in self._time.groups
             if group.is_training.any()
         ]
         # Draws are whole, so half of one keeps rounding away from the limit.
         min_leaf = min(MIN_LEAF_DRAWS, 1 + n_draws // 50) - 0.5
         settings = _core.TreeSettings(
-            max_features=max_features,
-            max_depth=max_depth,
-            min_weight_fraction_leaf=min_leaf / n_draws,
+            max_features=max_features, max_depth=depth, min_weight_fraction_leaf=min_leaf / n_draws
         )
-        with progress(self._model.verbose, len(self._seeds), "tree") as report:
-            raw = _core.RawForest(
-                _core.Trainer(self._data, self._target, settings),
-                bags=bags,
-                seeds=self._seeds,
-                blocks=self._time.blocks,
-                columns=None if columns is None else columns.tolist(),
-                threads=self._threads,
-                progress=report,
-            )
-        truth = self._y[:, np.newaxis]
-        if self._n_classes not in (None, 2):
-            truth = truth == np.arange(self._n_classes)
-        truth = truth.astype(np.float64)
-        shrinkage = Shrinkage.choose(raw, self._time, truth, self._weights)
-        if self._order is not None:
-            out_of_bag = np.empty_like(shrinkage.out_of_bag)
-            out_of_bag[self._order] = shrinkage.out_of_bag
-            shrinkage = replace(shrinkage, out_of_bag=out_of_bag)
-        return Grown(raw.shrink(SCALES, shrinkage.weights.tolist()), shrinkage, max_depth, n_draws)
+        return _core.PurgedPlan(
+            _core.Trainer(self._data, self._target, settings),
+            bags=bags,
+            seeds=self._seeds,
+            blocks=self._time.blocks,
+            threads=self._threads,
+        )

@@ -2,7 +2,8 @@
 //!
 //! A split sends the share p of a node left. A row with residual r then contributes
 //! e = (1[left] − p) r, and the gain is proportional to (Σ e)². Rows of one block share their
-//! luck, so the variance of Σ e is Σ_blocks (Σ e)², and not the p (1 − p) Σ r² of independent rows.
+//! luck, so the variance of Σ e is the sum of each block's (Σ e)², and not the p (1 − p) Σ r² of
+//! independent rows.
 //! Take two splits of sixteen rows, both with p = ½, p (1 − p) Σ r² = 4 and Σ e = 4:
 //!
 //! ```text
@@ -47,6 +48,45 @@ pub(super) struct Spread {
     pub jackknife: f64,
     /// Σ h², the reciprocal of the number of blocks that the split rests on.
     pub concentration: f64,
+}
+
+impl Spread {
+    /// Adds another output of the same split.
+    #[inline(always)]
+    pub fn add(&mut self, other: Self) {
+        *self = Self {
+            effect: self.effect + other.effect,
+            plain: self.plain + other.plain,
+            jackknife: self.jackknife + other.jackknife,
+            ..other
+        };
+    }
+}
+
+/// The parts of a `Spread` that are sums over blocks, in four lanes.
+#[derive(Clone, Copy)]
+pub(super) struct Variances<S: Simd> {
+    pub plain: f64x4<S>,
+    pub jackknife: f64x4<S>,
+    pub concentration: f64x4<S>,
+}
+
+impl<S: Simd> Variances<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        let zero = f64x4::splat(simd, 0.0);
+        Self { plain: zero, jackknife: zero, concentration: zero }
+    }
+
+    /// `sum` is a block's Σ e, `leverage` its h, and `total` the Σ e of all blocks.
+    #[inline(always)]
+    pub fn add_block(&mut self, simd: S, sum: f64x4<S>, leverage: f64x4<S>, total: f64x4<S>) {
+        let leverage = leverage.min(f64x4::splat(simd, MOST_LEVERAGE));
+        let unexplained = (sum - leverage * total) / (f64x4::splat(simd, 1.0) - leverage);
+        self.plain += sum * sum;
+        self.jackknife += unexplained * unexplained;
+        self.concentration += leverage * leverage;
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -134,26 +174,26 @@ impl<'a> BlockSums<'a> {
         // A block's h is its share of Σ (1[left] − p)².
         let scale = one / (balance * node.weight);
         let (per_left, per_row) = ((one - p - p) * scale, p * p * scale);
-        let (mut plain, mut jackknife, mut concentration) = (zero, zero, zero);
+        let mut variances = Variances::new(simd);
         let (mut sum_before, mut leverage_before) = (zero, zero);
         for (all, left) in self.all[1..=n_blocks].iter().zip(&left[1..]) {
             let sum_so_far = f64x4::load_array_ref(simd, &left.residual) - p * all.residual;
             let leverage_so_far =
                 f64x4::load_array_ref(simd, &left.weight) * per_left + per_row * all.weight;
-            let sum = sum_so_far - sum_before;
-            let leverage = (leverage_so_far - leverage_before).min(one * MOST_LEVERAGE);
+            variances.add_block(
+                simd,
+                sum_so_far - sum_before,
+                leverage_so_far - leverage_before,
+                total,
+            );
             (sum_before, leverage_before) = (sum_so_far, leverage_so_far);
-            let unexplained = (sum - leverage * total) / (one - leverage);
-            plain += sum * sum;
-            jackknife += unexplained * unexplained;
-            concentration += leverage * leverage;
         }
         std::array::from_fn(|lane| Spread {
             balance: balance[lane],
             effect: total[lane].powi(2),
-            plain: plain[lane],
-            jackknife: jackknife[lane],
-            concentration: concentration[lane],
+            plain: variances.plain[lane],
+            jackknife: variances.jackknife[lane],
+            concentration: variances.concentration[lane],
         })
     }
 }

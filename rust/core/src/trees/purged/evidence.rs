@@ -35,6 +35,28 @@ pub(super) struct Evidence {
     pub strength: f64,
 }
 
+impl Evidence {
+    /// `weight` and `squares` are the node's n and Σ r².
+    #[inline(always)]
+    pub fn new(gain: f64, spread: &Spread, weight: f64, squares: f64) -> Self {
+        let inflation = inflation(spread, squares);
+        let strength = spread.effect / (inflation * spread.balance * squares);
+        Self {
+            gain,
+            noise: inflation / (weight * spread.balance),
+            strength: if strength.is_finite() { strength.max(0.0) } else { 0.0 },
+        }
+    }
+}
+
+/// D. It is 1 also where the residuals are lost to rounding.
+#[inline(always)]
+fn inflation(spread: &Spread, squares: f64) -> f64 {
+    let margin = (1.0 + MARGIN_BLOCKS * spread.concentration).min(WIDEST_MARGIN);
+    let ratio = spread.plain.min(margin * spread.jackknife) / (spread.balance * squares);
+    if ratio.is_finite() { ratio.max(1.0) } else { 1.0 }
+}
+
 /// A criterion that lets another find each feature's best split, and chooses among those.
 ///
 /// Entries are in order of time, and weigh as much as they were drawn.
@@ -88,13 +110,7 @@ impl<'a, C: Residuals> OverTime<'a, C> {
                 let bins = splitter.lanes_of(&splits[0], entries.len());
                 let lanes = self.sums.spreads(simd, tests, bins);
                 for (split, sum) in splits.iter().zip(&mut spreads) {
-                    let spread = lanes[split.column % LANES];
-                    *sum = Spread {
-                        effect: sum.effect + spread.effect,
-                        plain: sum.plain + spread.plain,
-                        jackknife: sum.jackknife + spread.jackknife,
-                        ..spread
-                    };
+                    sum.add(lanes[split.column % LANES]);
                 }
             }
         }
@@ -132,21 +148,15 @@ impl<C: Residuals> Criterion for OverTime<'_, C> {
 
         let (mut best, mut best_score) = (None, -1.0);
         for (split, spread) in self.candidates.iter().zip(&self.spreads) {
-            let margin = (1.0 + MARGIN_BLOCKS * spread.concentration).min(WIDEST_MARGIN);
-            let independent = spread.balance * squares;
-            // `max` also turns the 0 / 0 of residuals that underflow into 1.
-            let inflation = (spread.plain.min(margin * spread.jackknife) / independent).max(1.0);
+            let inflation = inflation(spread, squares);
             if split.gain / inflation > best_score {
-                (best, best_score) = (Some((split, spread, inflation)), split.gain / inflation);
+                (best, best_score) = (Some((split, spread)), split.gain / inflation);
             }
         }
-        let (&split, spread, inflation) = best?;
-        self.evidence.push(Evidence {
-            // This undoes the splitter's discount for being uneven.
-            gain: split.gain / (2.0 * spread.balance.sqrt()),
-            noise: inflation / (self.weight * spread.balance),
-            strength: (spread.effect / (inflation * spread.balance * squares)).max(0.0),
-        });
+        let (&split, spread) = best?;
+        // This undoes the splitter's discount for being uneven.
+        let gain = split.gain / (2.0 * spread.balance.sqrt());
+        self.evidence.push(Evidence::new(gain, spread, self.weight, squares));
         Some(split)
     }
 

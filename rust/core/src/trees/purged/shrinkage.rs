@@ -11,10 +11,14 @@
 //! its child  0.80   0.65
 //! ```
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, OverTime};
 use crate::error::Result;
 use crate::memory::{copied, filled, push, reserve};
+use crate::random::Random;
+use crate::trees::criterion::Residuals;
+use crate::trees::grower::Grower;
 use crate::trees::leaves::LeafValues;
+use crate::trees::statistics::Entry;
 use crate::trees::tree::{Node, Tree};
 
 /// Keeps an infinite scale from being multiplied by zero.
@@ -29,6 +33,21 @@ pub(super) struct RawTree {
 }
 
 impl RawTree {
+    /// `entries` are in order of time, and `blocks` has each row's block.
+    pub fn grow<C: Residuals>(
+        grower: &Grower,
+        criterion: C,
+        entries: Vec<Entry<C::Target>>,
+        blocks: &[u32],
+        seed: u64,
+    ) -> Result<Self> {
+        let n_draws = entries.iter().map(|entry| entry.weight).sum();
+        let mut criterion = OverTime::new(criterion, blocks, &entries, grower.columns.len())?;
+        // The seed itself drives the bag.
+        let tree = grower.grow(&mut criterion, entries, Random::new(!seed))?;
+        Ok(Self { tree, evidence: copied(&criterion.evidence)?, n_draws })
+    }
+
     fn splits(&self) -> impl Iterator<Item = (usize, Node, Evidence)> {
         let nodes = self.tree.nodes.iter().enumerate().filter(|(_, node)| !node.is_leaf());
         nodes.map(|(index, &node)| (index, node, self.evidence[node.child as usize / 2]))
@@ -53,12 +72,13 @@ impl RawTree {
         Ok(means)
     }
 
-    /// The tree with `n_sets` sets of values side by side in each leaf. `kept` gives a set's k.
+    /// The tree with `n_sets` sets of values side by side in each leaf.
+    /// `kept` gives k for a set, from the split's feature and noise.
     pub fn shrunk(
         &self,
         n_sets: usize,
         holds_shares: bool,
-        kept: impl Fn(usize, Node, Evidence) -> f64,
+        kept: impl Fn(usize, usize, f64) -> f64,
     ) -> Result<Tree> {
         let (nodes, width) = (&self.tree.nodes, self.tree.leaves.width);
         let (means, stride) = (self.means()?, n_sets * width);
@@ -69,7 +89,7 @@ impl RawTree {
         }
         for (parent, node, evidence) in self.splits() {
             for set in 0..n_sets {
-                let k = kept(set, node, evidence);
+                let k = kept(set, node.feature.into(), evidence.noise);
                 // A step of k towards the mean removes k (2 − k) of what a whole step would.
                 decrease[usize::from(node.feature)] += k * (2.0 - k) * evidence.gain / self.n_draws;
                 for child in [node.child as usize, node.child as usize + 1] {
