@@ -18,7 +18,7 @@ def overlapping(n, length=3):
 
 
 @bootstraps
-@pytest.mark.parametrize(("length", "n_features"), [(0, 10), (1, 3), (10, 2)])
+@pytest.mark.parametrize(("length", "n_features"), [(0, 2), (0, 10), (1, 3), (10, 2)])
 def test_heavy_rows_set_the_rule(bootstrap, length, n_features):
     X = np.random.default_rng(0).standard_normal((8000, n_features))
     is_old = np.arange(6000) < 4000

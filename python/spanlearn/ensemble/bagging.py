@@ -22,7 +22,8 @@ _documented = documented(
             How bags are drawn. Sequential bags avoid overlap, and need `spans` in `fit`.
         max_samples : "uniqueness", int, float or None, default="uniqueness"
             The draws in a bag: the summed uniqueness of the training labels, a count, a fraction
-            of the rows, or with None one for each row.
+            of the rows, or with None one for each row. Rows of zero weight do not count, and the
+            sum is capped at the weights' effective number of rows, (Σw)² / Σw².
         max_features : int, float, "sqrt", "log2" or None, default=1.0
             How many features each member sees: a count, a fraction, that function of their
             number, or with None all of them.

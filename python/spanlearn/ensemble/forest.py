@@ -14,7 +14,8 @@ _TEXTS = {
             need `spans` in `fit`. Uniform draws without spans make an ordinary random forest.
         max_samples : "uniqueness", int, float or None, default="uniqueness"
             The draws in a bag: the summed uniqueness of the training labels, a count, a fraction
-            of the labels, or None for one each. Labels of zero weight do not count.
+            of the labels, or None for one each. Labels of zero weight do not count, and the sum
+            is capped at the weights' effective number of labels, (Σw)² / Σw².
     """,
     "trees": """
         max_depth : int, optional
