@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 
 SUITES = ("sampling", "validation", "forest", "importance", "online", "boosting", "decision")
-ON_REQUEST = ("evidence", "forecasts", "quality", "wide")
+ON_REQUEST = ("evidence", "forecasts", "interrupts", "quality", "wide")
 
 
 def main() -> None:

@@ -80,7 +80,7 @@ def test_tables_sorted_by_asset_are_refused_beside_spans_by_date(spans):
 
 
 def test_assets_in_another_order_within_each_date_are_refused():
-    with pytest.raises(ValueError, match="row 0, X is labelled .*asset_2"):
+    with pytest.raises(ValueError, match=r"row 0, X is labelled .*asset_2"):
         split(PANEL["X"].sort_index(ascending=[True, False]))
 
 

@@ -58,8 +58,8 @@ def test_no_fold_is_fitted_twice_and_the_parts_equal_the_functions(data):
     )
 
 
-def test_names_stay_text_and_the_page_stands_alone(data, tmp_path):
-    X, y, spans = data
+def test_names_stay_text_and_the_page_stands_alone(tmp_path):
+    X, y, spans = make_overlapping_classification(3000, random_state=0)
     names = ["<b>$x_1$", r"$\nope$ é"]
     study = sl.study(
         X.iloc[:, :2].set_axis(names, axis=1),

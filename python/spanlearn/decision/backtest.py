@@ -1,6 +1,6 @@
 """From the sizes of bets to positions and returns."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -80,7 +80,10 @@ def backtest(size: Any, close: Any, *, spans: Any, cost: float, lag: int = 0) ->
         size.columns if isinstance(size, pd.DataFrame) else pd.RangeIndex(len(paths), name="path")
     )
 
-    def by_bar(field: str, stop: str = "stop") -> pd.Series | pd.DataFrame:
+    def by_bar(
+        field: Literal["returns", "turnover", "later_returns"],
+        stop: Literal["stop", "later_stop"] = "stop",
+    ) -> pd.Series | pd.DataFrame:
         bars = slice(min(path["start"] for path in paths), max(path[stop] for path in paths))
         columns, index = [path[field][bars] for path in paths], prices.index[bars]
         if sizes.ndim == 1:

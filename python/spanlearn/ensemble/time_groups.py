@@ -31,7 +31,7 @@ class TimeGroups:
         """Rows of zero weight join a group and a block, and have no say in where those lie."""
         start, end, has_weight = spans.arrays.start, spans.arrays.end, weights > 0
         weighted = spans if has_weight.all() else spans[has_weight]
-        n_starts = 1 + np.count_nonzero(np.diff(weighted.arrays.start))
+        n_starts = 1 + int(np.count_nonzero(np.diff(weighted.arrays.start)))
         firsts = [first for first, _ in cut_groups(weighted, min(n_groups, n_starts))]
         bounds = [0, *np.searchsorted(start, firsts[1:]).tolist(), len(start)]
         groups = []

@@ -71,7 +71,7 @@ def trend_scanning(
         raise ValueError(
             "No event has max_horizon bars after it. Pass more prices or a shorter max_horizon."
         )
-    y = signs(found["t_values"])
+    y = signs(np.asarray(found["t_values"]))
     # With one price left before a delisting there is no t-value, but there is a direction.
     last_steps = np.flatnonzero((found["outcome"] == DELISTED) & (y == 0))
     y[last_steps] = signs(found["returns"][last_steps])

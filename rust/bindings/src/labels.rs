@@ -121,7 +121,6 @@ pub struct HorizonArrays<'py> {
 #[pyo3(signature = (
     prices, *, open, low, high, width, side, take_profit, stop_loss, horizon, enters_at_next_open
 ))]
-#[allow(clippy::too_many_arguments)]
 pub fn triple_barrier<'py>(
     py: Python<'py>,
     prices: PriceArrays,
