@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import is_classifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils.validation import has_fit_parameter
 
 import spanlearn as sl
 from tests.strategies import prices
@@ -60,6 +63,27 @@ def test_every_call_refuses_one_input_out_of_order(call, name):
     call(**PANEL)
     with pytest.raises(ValueError, match=r"do not line up: in row \d+.*labels.align"):
         call(**{**PANEL, name: PANEL[name].sample(frac=1, random_state=0)})
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        sl.SequentialForestClassifier(3),
+        sl.SequentialBaggingRegressor(n_estimators=2),
+        sl.PurgedForestClassifier(5),
+        sl.PurgedForestRegressor(5),
+        sl.RUSBoostClassifier(n_estimators=2),
+        sl.SCWClassifier(),
+    ],
+    ids=repr,
+)
+def test_a_score_is_weighted_and_refuses_rows_out_of_order(model):
+    X, y, weights, spans = PANEL.values()
+    model.fit(X, y, **{"spans": spans} if has_fit_parameter(model, "spans") else {})
+    metric = accuracy_score if is_classifier(model) else r2_score
+    assert model.score(X, y, weights) == metric(y, model.predict(X), sample_weight=weights)
+    with pytest.raises(ValueError, match="do not line up"):
+        model.score(X, y[::-1])
 
 
 @pytest.mark.parametrize("dated", [True, False])

@@ -15,7 +15,7 @@ from spanlearn._docstrings import documented
 from spanlearn._inputs.scalars import check_integer
 from spanlearn.spans import overlap
 from spanlearn.spans.spans import as_spans
-from spanlearn.validation.splitters import ROLES, PurgedSplitter
+from spanlearn.validation.base import ROLES, PurgedSplitter
 
 __all__ = ["concurrency", "folds", "importance"]
 

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.base import clone, is_regressor
 from sklearn.utils.validation import has_fit_parameter
+from xgboost import XGBClassifier
 
 import spanlearn as sl
 from spanlearn import _core
@@ -100,6 +101,17 @@ def test_every_public_class_has_a_pickle_in_its_current_format():
 @pytest.mark.parametrize("item", OBJECTS.values(), ids=OBJECTS)
 def test_new_pickles_name_public_classes_only(item):
     assert names_in(pickle.dumps(item)) == {"spanlearn"}
+
+
+def test_the_class_that_encodes_for_xgboost_keeps_its_name_and_fields():
+    model = sl.SequentialBaggingClassifier(XGBClassifier(n_estimators=2), 2, random_state=0)
+    stored_bytes = pickle.dumps(model.fit(stored.X, stored.Y, spans=stored.SPANS))
+    assert names_in(stored_bytes) == {"spanlearn", "spanlearn.evaluation.stand_ins"}
+    member = pickle.loads(stored_bytes).estimators_[0]
+    assert (type(member).__name__, set(vars(member))) == (
+        "EncodedClassifier",
+        {"model", "classes_"},
+    )
 
 
 def test_a_copy_learns_on_its_own():

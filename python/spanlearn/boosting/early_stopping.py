@@ -7,16 +7,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
-from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from spanlearn._docstrings import documented
-from spanlearn._inputs.alignment import check_rows
 from spanlearn._inputs.rows import as_indexable, from_polars
 from spanlearn._inputs.scalars import check_estimator, check_number
-from spanlearn._inputs.targets import read_classes, read_target, read_values
+from spanlearn._inputs.targets import read_classes, read_values
+from spanlearn._mixins import CheckedScore
 from spanlearn._state import all_or_nothing
 from spanlearn._storage.stored import Stored
 from spanlearn._types import Array, Floats, Ints
@@ -26,7 +25,7 @@ from spanlearn.evaluation.sample import Sample
 from spanlearn.spans.spans import as_spans
 
 
-class PurgedEarlyStopping(Stored, MetaEstimatorMixin, BaseEstimator):
+class PurgedEarlyStopping(Stored, CheckedScore, MetaEstimatorMixin, BaseEstimator):
     """Stop gradient boosting early, on the latest labels and without a leak.
 
     A random validation set shares its outcomes with its neighbours in the training set, so its
@@ -194,33 +193,6 @@ class PurgedEarlyStopping(Stored, MetaEstimatorMixin, BaseEstimator):
         """
         features = self._read(X)
         return respond(self.estimator_, "predict_proba", features, self.classes_)
-
-    @documented()
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """A classifier's accuracy, or a regressor's R².
-
-        Parameters
-        ----------
-        %(X)s
-        %(y)s
-        %(sample_weight)s
-
-        Returns
-        -------
-        float
-            Higher is better.
-
-        Examples
-        --------
-        >>> from lightgbm import LGBMRegressor
-        >>> X, y, spans = make_overlapping_regression(500, random_state=0)
-        >>> model = sl.PurgedEarlyStopping(LGBMRegressor(verbose=-1)).fit(X, y, spans=spans)
-        >>> model.score(X, y) > 0.3
-        True
-        """
-        check_rows(None, X=X, y=y, sample_weight=sample_weight)
-        metric, predicted = accuracy_score if is_classifier(self) else r2_score, self.predict(X)
-        return float(metric(read_target(y, len(predicted)), predicted, sample_weight=sample_weight))
 
     @property
     def feature_importances_(self) -> Array:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sklearn.base import ClassifierMixin
-
 from spanlearn._docstrings import documented
+from spanlearn._mixins import Classifier
 from spanlearn._types import Array, Floats
 
 _documented = documented(
@@ -20,7 +19,7 @@ _documented = documented(
 )
 
 
-class WeightedVote(ClassifierMixin):
+class WeightedVote(Classifier):
     classes_: Array
     n_classes_: int
 

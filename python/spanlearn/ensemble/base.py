@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,6 +15,7 @@ from spanlearn._inputs.features import read_features
 from spanlearn._inputs.rows import as_indexable, count_rows, take_rows
 from spanlearn._inputs.scalars import MAX_ESTIMATORS, check_choice, check_integer, draw_seeds
 from spanlearn._inputs.targets import read_classes, read_values, read_weights, weigh_classes
+from spanlearn._mixins import Classifier, Regressor
 from spanlearn._state import all_or_nothing
 from spanlearn._storage.stored import Stored
 from spanlearn._types import Array, Floats, Ints
@@ -177,7 +178,7 @@ class Ensemble(Stored, BaseEstimator):
         return [bags.draw(seed).astype(np.int64) for seed in self._bag_plan.seeds.tolist()]
 
 
-class EnsembleClassifier(ClassifierMixin, Ensemble):
+class EnsembleClassifier(Classifier, Ensemble):
     class_weight: Any
 
     def _balances_each_bag(self) -> bool:
@@ -245,7 +246,7 @@ class EnsembleClassifier(ClassifierMixin, Ensemble):
         return self.classes_[np.concatenate(parts)]
 
 
-class EnsembleRegressor(RegressorMixin, Ensemble):
+class EnsembleRegressor(Regressor, Ensemble):
     def _read_target(
         self, y: Any, weights: Floats | None, n_rows: int
     ) -> tuple[Array, Floats | None]:

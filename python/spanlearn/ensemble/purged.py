@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
@@ -14,6 +14,7 @@ from spanlearn._docstrings import documented
 from spanlearn._inputs.features import read_features
 from spanlearn._inputs.scalars import count_of_features, is_integer
 from spanlearn._inputs.targets import read_classes, read_values, read_weights
+from spanlearn._mixins import Classifier, Regressor
 from spanlearn._parallel import n_threads
 from spanlearn._state import all_or_nothing
 from spanlearn._storage.stored import Stored
@@ -179,7 +180,7 @@ class PurgedForest(TreeModel, Stored, BaseEstimator):
 
 
 @_documented
-class PurgedForestClassifier(ClassifierMixin, PurgedForest):
+class PurgedForestClassifier(Classifier, PurgedForest):
     """A random forest whose probabilities go only as far as the evidence over time.
 
     Each tree leaves out a stretch of time and every label that overlaps it. Splits are ranked by
@@ -282,7 +283,7 @@ class PurgedForestClassifier(ClassifierMixin, PurgedForest):
 
 
 @_documented
-class PurgedForestRegressor(RegressorMixin, PurgedForest):
+class PurgedForestRegressor(Regressor, PurgedForest):
     """A random forest whose forecasts go only as far as the evidence over time.
 
     It is `PurgedForestClassifier` for a continuous target. Without a signal it forecasts the

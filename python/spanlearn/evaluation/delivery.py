@@ -21,7 +21,8 @@ from spanlearn.evaluation.parts import comes_from, has_inner_scores, map_members
 from spanlearn.evaluation.responses import model_has
 from spanlearn.evaluation.routes import SPANS, Place, Route, find_route
 from spanlearn.evaluation.stand_ins import EncodedClassifier, InnerScorer, StandIn, inner_scoring
-from spanlearn.validation.splitters import PurgedKFold, PurgedSplitter
+from spanlearn.validation.base import PurgedSplitter
+from spanlearn.validation.splitters import PurgedKFold
 
 
 def deliver(

@@ -13,7 +13,7 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.preprocessing import TargetEncoder
 
 from spanlearn._inputs.scalars import is_integer
-from spanlearn.validation.splitters import PurgedSplitter
+from spanlearn.validation.base import PurgedSplitter
 
 # These make a member for themselves where the parameter is None, and pass it fit parameters.
 _DEFAULT_MEMBERS = (

@@ -16,7 +16,8 @@ from spanlearn.evaluation.fitting import Fitter
 from spanlearn.evaluation.forecasts import Answer
 from spanlearn.evaluation.sample import Sample
 from spanlearn.evaluation.scoring import Scorer
-from spanlearn.validation.splitters import PurgedKFold, PurgedSplitter
+from spanlearn.validation.base import PurgedSplitter
+from spanlearn.validation.splitters import PurgedKFold
 
 _Result_co = TypeVar("_Result_co", covariant=True)
 

@@ -3,13 +3,13 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 
 from spanlearn import _core
 from spanlearn._inputs.alignment import check_rows
 from spanlearn._inputs.features import read_features
 from spanlearn._inputs.rows import refuse_rows
 from spanlearn._inputs.targets import read_classes, read_target, read_weights, weigh_classes
+from spanlearn._mixins import Classifier
 from spanlearn._state import all_or_nothing
 from spanlearn._storage.stored import Stored
 from spanlearn._types import Array, Codes
@@ -17,7 +17,7 @@ from spanlearn.online.native import as_rows, blank_model, one_code, rule_of, wei
 from spanlearn.online.posterior import Posterior, with_shared_text
 
 
-class SCWClassifier(Stored, ClassifierMixin, Posterior):
+class SCWClassifier(Stored, Classifier, Posterior):
     """An online linear classifier that keeps a Gaussian over its weights.
 
     `fit` is one pass in the given order, and `partial_fit` in any chunking gives the same model.

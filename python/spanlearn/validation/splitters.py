@@ -10,17 +10,9 @@ from spanlearn._docstrings import documented
 from spanlearn._inputs.scalars import check_integer
 from spanlearn._types import Ints
 from spanlearn.spans.spans import Spans, as_spans
-from spanlearn.validation.base import MAX_SPLITS, ROLES, PurgedSplitter
+from spanlearn.validation.base import MAX_SPLITS, PurgedSplitter
 from spanlearn.validation.extents import check_extent, check_moment, read_extent, read_moment
 from spanlearn.validation.purging import Blocks, cut_groups, cut_steps
-
-__all__ = [
-    "ROLES",
-    "CombinatorialPurgedKFold",
-    "PurgedKFold",
-    "PurgedSplitter",
-    "PurgedWalkForward",
-]
 
 _PARAMETERS = {
     "embargo": """
