@@ -57,14 +57,17 @@ pub fn cusum_events(
         Returns::Simple => cusum(
             prices,
             threshold,
-            |low, high, limit| high >= low * (1.0 + limit),
+            |low, high, limit| high < low * (1.0 + limit),
             |low, high, limit| high > low * limit.exp(),
             control,
         ),
-        Returns::Difference => {
-            let exceeds = |low: f64, high: f64, limit: f64| high - low > limit;
-            cusum(prices, threshold, exceeds, exceeds, control)
-        }
+        Returns::Difference => cusum(
+            prices,
+            threshold,
+            |low, high, limit| high - low <= limit,
+            |low, high, limit| high - low > limit,
+            control,
+        ),
     }?;
     let events = prices.grid.by_bar(events, control)?;
     let bar_of = |event: &Event| prices.grid.bar(event.asset(), event.cell()) as i64;
@@ -74,12 +77,12 @@ pub fn cusum_events(
     })
 }
 
-/// Both tests ask whether a move from a low to a high price is beyond a limit. The first is quick,
-/// and holds whenever the second does.
+/// Both tests set a move from a low to a high price against a limit. The first is quick, and fails
+/// whenever the second holds or the limit is NaN.
 fn cusum(
     prices: &Prices,
     threshold: ArrayView1<f64>,
-    may_exceed: impl Fn(f64, f64, f64) -> bool,
+    is_within: impl Fn(f64, f64, f64) -> bool,
     exceeds: impl Fn(f64, f64, f64) -> bool,
     control: &Control,
 ) -> Result<Vec<Event>> {
@@ -90,21 +93,53 @@ fn cusum(
         let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
         control.check()?;
         for block in control.blocks(cells.len()) {
-            for cell in block?.map(|step| cells.start + step) {
+            let block = block?;
+            let (mut cell, end) = (cells.start + block.start, cells.start + block.end);
+            while cell < end {
+                // The block's last bar is left for the full tests, so that there always is one.
+                let close = &prices.close[..end - 1];
+                (cell, lowest, highest) =
+                    skip_quiet_bars(close, threshold, cell, (lowest, highest), &is_within);
                 let (price, limit) = (prices.close[cell], threshold[cell]);
-                if may_exceed(price, highest, limit) && exceeds(price, highest, limit) {
+                if !is_within(price, highest, limit) && exceeds(price, highest, limit) {
                     memory::push(&mut events, Event::new(asset, cell))?;
                     highest = price;
-                } else if may_exceed(lowest, price, limit) && exceeds(lowest, price, limit) {
+                } else if !is_within(lowest, price, limit) && exceeds(lowest, price, limit) {
                     memory::push(&mut events, Event::new(asset, cell))?;
                     lowest = price;
                 } else if limit.is_nan() {
                     (lowest, highest) = (price, price);
                 }
-                lowest = if price < lowest { price } else { lowest };
-                highest = if price > highest { price } else { highest };
+                (lowest, highest) = widened(lowest, highest, price);
+                cell += 1;
             }
         }
     }
     Ok(events)
+}
+
+/// The first cell from this one on that may be an event, and the extremes before it.
+/// Out of line, the loop keeps them in registers.
+#[inline(never)]
+fn skip_quiet_bars(
+    close: &[f64],
+    threshold: ArrayView1<f64>,
+    mut cell: usize,
+    (mut lowest, mut highest): (f64, f64),
+    is_within: impl Fn(f64, f64, f64) -> bool,
+) -> (usize, f64, f64) {
+    while let Some(&price) = close.get(cell)
+        && is_within(price, highest, threshold[cell])
+        && is_within(lowest, price, threshold[cell])
+    {
+        (lowest, highest) = widened(lowest, highest, price);
+        cell += 1;
+    }
+    (cell, lowest, highest)
+}
+
+/// Unlike `min` and `max`, these comparisons are one instruction each.
+#[inline(always)]
+fn widened(lowest: f64, highest: f64, price: f64) -> (f64, f64) {
+    (if lowest < price { lowest } else { price }, if highest > price { highest } else { price })
 }
