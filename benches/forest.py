@@ -6,12 +6,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import sklearn.ensemble
 import sklearnex.ensemble
+from skfolio.datasets import load_sp500_dataset
 
 import spanlearn as sl
 from benches.harness import Case
 from benches.inputs import real_rows, synthetic_rows
+from examples.study import label
+from spanlearn._inputs.alignment import check_rows
 
 
 def ours(kind: str, n_trees: int, **options: Any) -> Any:
@@ -49,6 +53,15 @@ def beside_scikit_learn(X: np.ndarray, y: np.ndarray) -> Iterator[Case]:
     yield Case(f"the same: pickle ({sizes} MB)", dump, "scikit-learn", peer_dump)
 
 
+def row_check() -> Case:
+    """On the example's panel, with indexes that are equal and not the same object."""
+    X, labels = label(load_sp500_dataset())
+    X, y = X.set_axis(pd.MultiIndex.from_frame(X.index.to_frame())), labels.y
+    fit = partial(sl.SequentialForestClassifier().fit, X, y, spans=labels.spans)
+    check = partial(check_rows, labels.spans, X=X, y=y)
+    return Case("the check that rows line up", check, "a default forest's fit", fit, 20)
+
+
 def cases() -> Iterator[Case]:
     X, y, returns, spans = real_rows()
     yield from beside_intelex("100,000 × 20 real", "Classifier", 100, X, y, target=3)
@@ -66,6 +79,7 @@ def cases() -> Iterator[Case]:
     yield Case(
         "two threads", partial(ours("Classifier", 100, n_jobs=2).fit, X, y), "one thread", fit, 1.8
     )
+    yield row_check()
     size = round(sl.average_uniqueness(spans).sum())
     sequential = partial(sl.SequentialForestClassifier().fit, X, y, spans=spans)
     uniform = partial(ours("Classifier", 100, max_samples=size).fit, X, y)

@@ -63,9 +63,14 @@ def cases() -> Iterator[Case]:
     study = partial(sl.study, X, y, spans=spans, estimator=forest, random_state=0)
     once = partial(sl.purged_cross_val_score, forest, X, y, spans=spans, scoring="neg_log_loss")
     yield Case("a whole study", study, "one cross-validation", once, 1 / 5)
+    purged = sl.PurgedForestClassifier(random_state=0)
+    study = partial(sl.study, X, y, spans=spans, random_state=0)
+    once = partial(sl.purged_cross_val_score, purged, X, y, spans=spans, scoring="neg_log_loss")
+    yield Case("a whole study, default model", study, "one cross-validation", once, 1 / 5)
     linear = LogisticRegression()
-    loop = partial(permutation_loop, linear, X, y, folds[2:3])
+    # Its fits take very different times from fold to fold, so the peer does them all too.
+    loop = partial(permutation_loop, linear, X, y, folds)
     yield Case(
-        "MDA of a logistic regression, a fold", partial(mda, linear), "scikit-learn", loop, 1, 5, 1
+        "MDA of a logistic regression, a fold", partial(mda, linear), "scikit-learn", loop, 1, 5
     )
     yield from shap_cases(X, y, returns)
