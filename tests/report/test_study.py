@@ -1,5 +1,6 @@
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -127,6 +128,16 @@ def test_the_baseline_and_the_gains_are_those_of_the_purged_folds(data):
         [gain.estimate, gain.stderr * np.sqrt(2)],
     )
     assert "are good enough" in study.verdict
+
+
+def test_a_selected_feature_is_shown_first_and_a_small_error_keeps_its_digits(planted):
+    study = planted[1]
+    importance, scores = study.importance.copy(), study.scores.copy()
+    importance.loc["z", ("MDA", "mean")] = -1
+    scores["stderr"] = [0.04, 0.002, 0.04, 0.00013]
+    text = str(replace(study, importance=importance, scores=scores))
+    assert re.search(r"SFI p\nz ", text)
+    assert re.search(r"minus baseline .* ± 0.00013\n", text)
 
 
 def test_mdi_pools_the_trees_of_every_fold(data):

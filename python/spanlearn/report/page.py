@@ -136,7 +136,7 @@ def _features(study: Any) -> str:
         if "p_adjusted" in importance[measure]:
             headings += "<th>p<small>adjusted</small></th>"
             columns.append(list(map(escape, words.p_figures(importance[measure, "p_adjusted"]))))
-    note = "In order of MDA. Those that pass their own test are marked."
+    note = "Those that pass their own test are marked, and come first. The order is by MDA."
     return _section("Features", note, _table(headings, importance.index, columns, study.selected))
 
 

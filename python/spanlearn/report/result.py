@@ -148,7 +148,8 @@ class Study(Stored):
         Parameters
         ----------
         top : int or None, default=30
-            How many features to show, in order of MDA. None shows them all.
+            How many features to show, or None for all. The selected ones come first, and the
+            order is by MDA.
 
         Returns
         -------

@@ -70,8 +70,9 @@ def overlap(study: Any) -> str:
 
 
 def ranking(study: Any) -> Ints:
-    """The rows of the importances, by falling MDA."""
-    return np.argsort(-study.importance["MDA", "mean"].to_numpy(), kind="stable")
+    """The rows of the importances by falling MDA, with those that are selected first."""
+    table = study.importance
+    return np.lexsort([-table["MDA", "mean"].to_numpy(), ~table.index.isin(study.selected)])
 
 
 def has_gain_alone(study: Any) -> bool:
@@ -79,10 +80,11 @@ def has_gain_alone(study: Any) -> bool:
 
 
 def figures(table: pd.DataFrame) -> list[str]:
-    """Each mean with its error, to the decimals that give a typical error two digits."""
+    """Each mean with its error, to the decimals that give most of the errors two digits."""
     pairs = table[["mean", "stderr"]].to_numpy()
     errors = pairs[np.isfinite(pairs[:, 1]) & (pairs[:, 1] > 0), 1]
-    decimals = int(np.clip(1 - np.floor(np.log10(np.median(errors))), 0, 8)) if len(errors) else 4
+    small = np.quantile(errors, 0.2, method="lower") if len(errors) else 0.001
+    decimals = int(np.clip(1 - np.floor(np.log10(small)), 0, 8))
     return [
         "undefined" if np.isnan(mean) else f"{mean:z.{decimals}f} ± {error:.{decimals}f}"
         for mean, error in pairs
@@ -111,7 +113,7 @@ def summary(study: Any) -> str:
         "\n".join(textwrap.fill(finding, 88) for finding in findings(study)),
         textwrap.fill(overlap(study), 88),
         f"Scores ({study.scoring}, mean ± standard error over folds)\n{scores.to_string()}",
-        f"Importance, by MDA, with adjusted p-values\n{table.to_string()}"
+        f"Importance, with adjusted p-values\n{table.to_string()}"
         + (f"\n... and {n_hidden} more in .importance" if n_hidden else ""),
     ]
     return "\n\n".join(sections)
