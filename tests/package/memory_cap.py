@@ -16,10 +16,13 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.utils.validation import has_fit_parameter
 
 import spanlearn as sl
 
 SMALLEST_CAP, LARGEST_CAP, GROWTH = 2**18, 2**30, 1.6
+# From scikit-learn 1.7. The other boosters allocate in code of their own.
+CAN_STOP_EARLY = has_fit_parameter(HistGradientBoostingRegressor(), "X_val")
 
 
 def calls(n):
@@ -57,13 +60,14 @@ def calls(n):
         found[f"load {name}"] = partial(pickle.loads, pickle.dumps(item))
     small, folds = sl.SequentialForestClassifier(2, max_depth=3), {"spans": spans, "cv": 2}
     stopper = sl.PurgedEarlyStopping(HistGradientBoostingRegressor(max_iter=2))
+    if CAN_STOP_EARLY:
+        found["PurgedEarlyStopping"] = partial(stopper.fit, X, returns.to_numpy(), spans=spans)
     return found | {
         "shap_values": lambda: forest.shap_values(X[:8]),
         "shap_values of many rows": partial(models["PurgedForestClassifier"].shap_values, X),
         "to_shap": forest.to_shap,
         "estimators_samples_": lambda: forest.estimators_samples_,
         "partial_fit": lambda: online.partial_fit(rows, y).coef_,
-        "PurgedEarlyStopping": lambda: stopper.fit(X, returns.to_numpy(), spans=spans),
         "Spans": partial(sl.Spans, spans.start, spans.end, bars=bars, asset=spans.asset),
         "Labels": lambda: (labels.align(long), labels.to_frame()),
         "align in another order": partial(

@@ -143,6 +143,8 @@ def test_limits_are_refused_and_big_inputs_run_under_a_memory_cap():
 
 @linux_only
 def test_every_public_call_raises_memory_error_until_it_has_room():
+    from tests.package.memory_cap import CAN_STOP_EARLY  # It does not import on Windows.
+
     settings = {
         "MALLOC_MMAP_THRESHOLD_": "16384",
         "MALLOC_ARENA_MAX": "1",
@@ -165,7 +167,7 @@ def test_every_public_call_raises_memory_error_until_it_has_room():
     callable_ = {
         name for name, item in public.items() if inspect.isfunction(item) or hasattr(item, "fit")
     }
-    assert callable_ <= set(outcomes)
+    assert callable_ - set(outcomes) == (set() if CAN_STOP_EARLY else {"PurgedEarlyStopping"})
 
 
 def test_importing_loads_neither_matplotlib_nor_dask():
