@@ -174,22 +174,24 @@ def beside_hidimstat(options: dict[str, Any], seed: int) -> list[float]:
     ours = sl.mean_decrease_accuracy(FOREST, X, y, spans=spans, random_state=seed)["p_adjusted"]
     between = time.process_time()
     models = [clone(FOREST).fit(X[rows], y[rows], spans=spans[rows]) for rows, _ in cv.split(X)]
+    fitted = time.process_time()
     peer = CFICV(models, cv, method="predict_proba", loss=log_loss, random_state=seed)
     with redirect_stderr(io.StringIO()):
         peer.fit_importance(X, y)
     theirs = holm(np.nan_to_num(peer.pvalues_, nan=1.0))
-    times = between - began, time.process_time() - between
+    times = between - began, time.process_time() - between, fitted - between
     return [ours[planted] < 0.05, theirs[planted] < 0.05, *times]
 
 
 def report_peer(runs: int) -> None:
-    print_header("Planted", "MDA names it", "`CFICV` names it", "Our time", "Its time", "Speed-up")
+    times = "Our time", "Its time", "The fits, in both"
+    print_header("Planted", "MDA names it", "`CFICV` names it", *times, "Speed-up (target 10)")
     for name, options in PLANTED.items():
         results = each_seed(partial(beside_hidimstat, options), runs)
-        ours, theirs = np.median(results[:, 2:], axis=0)
+        ours, theirs, fits = np.median(results[:, 2:], axis=0)
         found = share(results[:, 0], least=results[:, 1].mean()), share(results[:, 1])
-        speed_up = f"{theirs / ours:.0f}" + " (missed)" * bool(theirs < 10 * ours)
-        print_row(name, *found, duration(ours), duration(theirs), speed_up)
+        speed_up = f"{theirs / ours:.1f}" + " (missed)" * bool(theirs < 10 * ours)
+        print_row(name, *found, *map(duration, (ours, theirs, fits)), speed_up)
 
 
 def speed_cases() -> Iterator[Case]:
