@@ -12,6 +12,7 @@ from spanlearn._inputs.times import from_ticks, nanoseconds_in
 from spanlearn._types import Ints
 
 _SECOND, _DAY = 10**9, 86_400 * 10**9
+_ONE_DAY, _ONE_MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 _LONGEST_DAYS = 365_250
 _HOW = "Write it like '30min', '5D' or '3 months'."
 _MONTHS = re.compile(r"(\d+) *(?:(mo|months?)|years?)", re.I)
@@ -61,10 +62,12 @@ class Duration:
         before = quarters[firsts] * _QUARTER_HOUR
         local = from_ticks(before, ("s", zone)).tz_localize(None).to_numpy()
         day, month = local.astype("M8[D]"), local.astype("M8[M]")
-        target = month + count * self.months
+        target = month + count * self.months * _ONE_MONTH
         # The 31st of a shorter month is its last day.
-        landing = np.minimum(target + (day - month), (target + 1).astype("M8[D]") - 1)
-        after = pd.DatetimeIndex(local + (landing + count * self.days - day))
+        landing = np.minimum(
+            target + (day - month), (target + _ONE_MONTH).astype("M8[D]") - _ONE_DAY
+        )
+        after = pd.DatetimeIndex(local + (landing + count * self.days * _ONE_DAY - day))
         is_summer = np.zeros(len(after), dtype=bool)
         moves = (
             after.tz_localize(zone, ambiguous=is_summer, nonexistent="shift_forward").asi8 - before
