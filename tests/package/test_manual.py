@@ -56,7 +56,6 @@ def test_links_lead_somewhere():
 @pytest.mark.parametrize(
     ("name", "finding"),
     [
-        ("study", "effective sample size"),
         ("online", "always calling up"),
         ("rare_classes", "RUSBoost"),
         ("meta_labelling", "the deflated test"),
@@ -65,3 +64,12 @@ def test_links_lead_somewhere():
 def test_examples_run(name, finding, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"]()
     assert finding in capsys.readouterr().out
+
+
+def test_the_example_finds_what_the_readme_says(capsys):
+    runpy.run_path(str(ROOT / "examples/study.py"))["main"]()
+    real, rest = capsys.readouterr().out.split("RANDOM SIGNS")
+    assert "beats the no-skill baseline (p < 0.0001)" in real
+    assert "Features that pass their own test: return_1" in real
+    assert "does not beat" in rest
+    assert "not worth trading" in rest
