@@ -105,6 +105,11 @@ pub(super) fn values_of(tree: &Tree, rows: BinnedRows) -> Result<Array2<f64>> {
 
 /// Adds `vote` times the values of a tree on one feature to `sums`, which has a row for each bin.
 pub(super) fn add_values_by_bin(tree: &Tree, vote: f64, sums: &mut [f64]) {
+    tree.add_leaves(&leaves_by_bin(tree), vote, sums);
+}
+
+/// The leaf of each bin, in a tree that splits on one feature.
+pub(super) fn leaves_by_bin(tree: &Tree) -> [u32; BINS] {
     let mut leaves = [0; BINS];
     // Right children that wait their turn, each with its last bin. Those bins descend.
     let (mut waiting, mut n_waiting) = ([(0, MISSING - 1); BINS], 1);
@@ -128,7 +133,7 @@ pub(super) fn add_values_by_bin(tree: &Tree, vote: f64, sums: &mut [f64]) {
     while !tree.nodes[*missing as usize].is_leaf() {
         *missing = tree.nodes[*missing as usize].next(MISSING);
     }
-    tree.add_leaves(&leaves, vote, sums);
+    leaves
 }
 
 /// The row of `by_bin` for each of these bins.

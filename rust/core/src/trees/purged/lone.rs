@@ -8,21 +8,22 @@ use fearless_simd::{Level, dispatch, f64x4, prelude::*};
 
 use super::blocks::{Spread, Variances};
 use super::evidence::Evidence;
-use super::shrinkage::RawTree;
+use super::shrinkage::{RawTree, parents};
 use crate::control::Control;
 use crate::error::Result;
 use crate::memory::{collected, filled, push};
 use crate::trees::binning::{BINS, BinnedRows, MISSING};
 use crate::trees::criterion::{Classification, Regression};
 use crate::trees::grower::Grower;
-use crate::trees::predictor::Descent;
+use crate::trees::predictor::leaves_by_bin;
 use crate::trees::settings::Settings;
 use crate::trees::statistics::Entry;
 use crate::trees::target::{Target, unit_of};
 use crate::trees::tree::Node;
 
 /// Every row that one feature allows: row i is in bin i.
-pub(super) const EVERY_BIN: [u8; BINS] = {
+pub(super) const LONE_ROWS: BinnedRows = BinnedRows { bins: &EVERY_BIN, n_features: 1 };
+const EVERY_BIN: [u8; BINS] = {
     let (mut bins, mut bin) = ([0; BINS], 0);
     while bin < BINS {
         bins[bin] = bin as u8;
@@ -110,11 +111,7 @@ impl<'a> LoneBag<'a> {
             control.check()?;
         }
         let mut raw = self.grow_shape(&histograms, settings, control)?;
-        let leaves: [u32; BINS] = {
-            let mut descent = Descent::default();
-            let leaves = descent.leaves(&raw.tree, BINS, |id, _| id as u8)?;
-            std::array::from_fn(|bin| leaves[bin])
-        };
+        let leaves = leaves_by_bin(&raw.tree);
 
         let nodes = &mut raw.tree.nodes;
         let mut totals = filled(Moments::default(), nodes.len())?;
@@ -158,8 +155,7 @@ impl<'a> LoneBag<'a> {
         settings: &Settings,
         control: &Control,
     ) -> Result<RawTree> {
-        let rows = BinnedRows { bins: &EVERY_BIN, n_features: 1 };
-        let grower = Grower { rows, columns: &[0], settings, control };
+        let grower = Grower { rows: LONE_ROWS, columns: &[0], settings, control };
         let occupied = (0..).zip(&histograms[0]).filter(|(_, cell)| cell.weight > 0.0);
         let Target::Classes { n_classes, .. } = *self.target else {
             let mut entries = Vec::new();
@@ -250,10 +246,4 @@ struct Shape<'a> {
     /// The leaf of each bin.
     leaves: &'a [u32; BINS],
     totals: &'a [Moments],
-}
-
-/// Each node that splits, with its left child. Parents come before their children.
-fn parents(nodes: &[Node]) -> impl DoubleEndedIterator<Item = (usize, usize)> {
-    let splits = nodes.iter().enumerate().filter(|(_, node)| !node.is_leaf());
-    splits.map(|(parent, node)| (parent, node.child as usize))
 }

@@ -4,21 +4,20 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::lone::EVERY_BIN;
+use super::lone::LONE_ROWS;
 use super::shrinkage::{RawTree, kept_share, relevance};
 use crate::control::Control;
 use crate::error::{Result, ensure};
 use crate::memory::{collected, filled};
-use crate::trees::binning::BinnedRows;
+use crate::trees::binning::{BINS, BinnedRows};
 use crate::trees::forest::Forest;
-use crate::trees::predictor::Descent;
+use crate::trees::predictor::{Descent, add_values_by_bin};
 use crate::trees::target::Target;
 use crate::trees::trainer::Trainer;
 use crate::trees::tree::Tree;
 
 /// The sums of this many rows stay in cache while every tree passes over them.
 const ROWS_PER_TASK: usize = 2048;
-const LONE_ROWS: BinnedRows = BinnedRows { bins: &EVERY_BIN, n_features: 1 };
 
 pub struct RawForest {
     trees: Vec<RawTree>,
@@ -99,10 +98,13 @@ impl RawForest {
         weights: &[f64],
         control: &Control,
     ) -> Result<Array2<f64>> {
-        let trees = self.mix(scales, weights, control)?;
-        let mut sums = filled(0.0, EVERY_BIN.len() * self.width)?;
-        self.add_values(&trees, 1.0, LONE_ROWS, 0, &mut sums, control)?;
-        Ok(Array2::from_shape_vec((EVERY_BIN.len(), self.width), sums)? / trees.len() as f64)
+        self.check_features(LONE_ROWS)?;
+        let mut sums = filled(0.0, BINS * self.width)?;
+        for tree in self.mix(scales, weights, control)? {
+            add_values_by_bin(&tree, 1.0, &mut sums);
+            control.check()?;
+        }
+        Ok(Array2::from_shape_vec((BINS, self.width), sums)? / self.trees.len() as f64)
     }
 
     fn mix(&self, scales: &[f64], weights: &[f64], control: &Control) -> Result<Vec<Tree>> {

@@ -49,8 +49,8 @@ impl RawTree {
     }
 
     fn splits(&self) -> impl Iterator<Item = (usize, Node, Evidence)> {
-        let nodes = self.tree.nodes.iter().enumerate().filter(|(_, node)| !node.is_leaf());
-        nodes.map(|(index, &node)| (index, node, self.evidence[node.child as usize / 2]))
+        let nodes = &self.tree.nodes;
+        parents(nodes).map(|(parent, left)| (parent, nodes[parent], self.evidence[left / 2]))
     }
 
     /// Every node's mean, one after another.
@@ -155,4 +155,10 @@ pub(super) fn relevance<'a>(
 /// k, which is 0 for a prior deviation of zero and 1 for an infinite one.
 pub(super) fn kept_share(deviation: f64, noise: f64) -> f64 {
     (1.0 + noise / (deviation * deviation)).recip()
+}
+
+/// Each node that splits, with its left child. Parents come before their children.
+pub(super) fn parents(nodes: &[Node]) -> impl DoubleEndedIterator<Item = (usize, usize)> {
+    let splits = nodes.iter().enumerate().filter(|(_, node)| !node.is_leaf());
+    splits.map(|(parent, node)| (parent, node.child as usize))
 }
