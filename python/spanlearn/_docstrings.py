@@ -43,6 +43,15 @@ SHARED = {
             Any scikit-learn scorer, or "rank_ic" for the mean rank correlation within the dates
             of a panel. The default is negative log loss for a classifier, and R² for a regressor.
     """,
+    "bags": """
+        bootstrap : {"sequential", "uniform"}, default="sequential"
+            Sequential draws favour labels that overlap little with those already in the bag, and
+            need `spans` in `fit`. Uniform draws without spans make an ordinary bootstrap.
+        max_samples : "uniqueness", int, float or None, default="uniqueness"
+            The draws in a bag: the summed uniqueness of the training labels, a count, a fraction
+            of the labels, or None for one each. Labels of zero weight do not count, and the sum
+            is capped at the weights' effective number of labels, (Σw)² / Σw².
+    """,
     "n_repeats": """
         n_repeats : int, default=1
             How many shuffles of each feature to average in each fold.

@@ -60,6 +60,12 @@ def count_of_features(max_features: Any, n_features: int) -> int:
     return max(1, int(check_number(max_features, "max_features", 0, 1, "(]") * n_features))
 
 
+def count_within_group(max_features: Any, n_columns: int) -> int:
+    """`count_of_features` for a group of X's columns, which may be fewer than a count asks for."""
+    wanted = min(max_features, n_columns) if is_integer(max_features) else max_features
+    return count_of_features(wanted, n_columns)
+
+
 def check_estimator(estimator: Any) -> Any:
     if isinstance(estimator, type) or not (
         hasattr(estimator, "fit") and hasattr(estimator, "get_params")

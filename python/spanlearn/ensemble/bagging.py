@@ -10,7 +10,7 @@ from spanlearn.ensemble.bagging_base import Bagging
 from spanlearn.ensemble.base import EnsembleClassifier, EnsembleRegressor
 
 _documented = documented(
-    settings="""
+    members="""
         estimator : estimator, optional
             The member that is cloned and fitted on each bag. It gets an array of the bag's
             distinct rows, with the number of times each was drawn as `sample_weight`, or the
@@ -18,12 +18,8 @@ _documented = documented(
             sparse X scikit-learn's tree behind a `MaxAbsScaler`.
         n_estimators : int, default=10
             The number of members.
-        bootstrap : "sequential" or "uniform", default="sequential"
-            How bags are drawn. Sequential bags avoid overlap, and need `spans` in `fit`.
-        max_samples : "uniqueness", int, float or None, default="uniqueness"
-            The draws in a bag: the summed uniqueness of the training labels, a count, a fraction
-            of the rows, or with None one for each row. Rows of zero weight do not count, and the
-            sum is capped at the weights' effective number of rows, (Σw)² / Σw².
+    """,
+    max_features="""
         max_features : int, float, "sqrt", "log2" or None, default=1.0
             How many features each member sees: a count, a fraction, that function of their
             number, or with None all of them.
@@ -59,7 +55,9 @@ class SequentialBaggingClassifier(EnsembleClassifier, Bagging):
 
     Parameters
     ----------
-    %(settings)s
+    %(members)s
+    %(bags)s
+    %(max_features)s
     class_weight : dict, "balanced" or "balanced_subsample", optional
         Scales each class's chance of being drawn. "balanced" gives every class the same chance.
         "balanced_subsample" also evens the classes out within each bag, if the members take
@@ -131,7 +129,9 @@ class SequentialBaggingRegressor(EnsembleRegressor, Bagging):
 
     Parameters
     ----------
-    %(settings)s
+    %(members)s
+    %(bags)s
+    %(max_features)s
     %(oob_score)s
     %(n_jobs)s
     %(random_state)s

@@ -8,15 +8,6 @@ from spanlearn.ensemble.base import EnsembleClassifier, EnsembleRegressor
 from spanlearn.ensemble.forest_base import Forest
 
 _TEXTS = {
-    "bags": """
-        bootstrap : {"sequential", "uniform"}, default="sequential"
-            Sequential draws favour labels that overlap little with those already in the bag, and
-            need `spans` in `fit`. Uniform draws without spans make an ordinary random forest.
-        max_samples : "uniqueness", int, float or None, default="uniqueness"
-            The draws in a bag: the summed uniqueness of the training labels, a count, a fraction
-            of the labels, or None for one each. Labels of zero weight do not count, and the sum
-            is capped at the weights' effective number of labels, (Σw)² / Σw².
-    """,
     "trees": """
         max_depth : int, optional
             The most splits between the root and a leaf. The default is no limit.

@@ -13,7 +13,7 @@ from spanlearn._inputs.scalars import (
     check_number,
     count_of_features,
     count_of_rows,
-    is_integer,
+    count_within_group,
 )
 from spanlearn._parallel import n_threads, progress
 from spanlearn._trees import NativeTrees, TreeModel
@@ -59,17 +59,11 @@ class Forest(TreeModel, Ensemble):
                 self._bag_plan.seeds,
                 features,
                 groups=batch,
-                max_features=[self._offered(len(columns)) for columns in batch],
+                max_features=[count_within_group(self.max_features, len(c)) for c in batch],
                 balance=self._balances_each_bag(),
                 threads=n_threads(self.n_jobs),
             )
             yield from outputs if hasattr(self, "classes_") else (o[:, 0] for o in outputs)
-
-    def _offered(self, n_columns: int) -> int:
-        """The features offered to each node of a tree on some of the columns."""
-        if is_integer(self.max_features):
-            return min(int(self.max_features), n_columns)
-        return count_of_features(self.max_features, n_columns)
 
     def _trainer(self, sample: Sample) -> _core.Trainer:
         settings = self._settings()

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from spanlearn import _core
 from spanlearn._docstrings import documented
 from spanlearn._inputs.features import read_features
-from spanlearn._inputs.scalars import count_of_features, is_integer
+from spanlearn._inputs.scalars import count_of_features, count_within_group
 from spanlearn._inputs.targets import read_classes, read_values, read_weights
 from spanlearn._mixins import Classifier, Regressor
 from spanlearn._parallel import n_threads
@@ -167,9 +167,8 @@ class PurgedForest(TreeModel, Stored, BaseEstimator):
             if len(columns) == 1:
                 outputs = next(lone_outputs)
             else:
-                wanted: Any = self.max_features
-                offered = min(wanted, len(columns)) if is_integer(wanted) else wanted
-                grown = training.grow(count_of_features(offered, len(columns)), np.asarray(columns))
+                offered = count_within_group(self.max_features, len(columns))
+                grown = training.grow(offered, np.asarray(columns))
                 outputs = grown.forest.predict(features, n_threads(self.n_jobs))
             yield outputs if hasattr(self, "classes_") else outputs[:, 0]
 

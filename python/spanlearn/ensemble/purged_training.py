@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -103,16 +104,16 @@ class PurgedTraining:
 
     def predict_alone(self, columns: list[int], X_new: Array) -> Iterator[Floats]:
         """For each column, what a fit on it alone would predict for these rows."""
-        plan = self._plan(self._depths[0], 1)
-        bins, new_bins = (plan.bins(X).reshape(-1, X_new.shape[1]) for X in (None, X_new))
+        plan_for = cache(partial(self._plan, max_features=1))
+        bins_of = plan_for(self._depths[0]).bins
+        bins, new_bins = (bins_of(X).reshape(-1, X_new.shape[1]) for X in (None, X_new))
         size = max(1, LONE_TREES // len(self._seeds))
         for first in range(0, len(columns), size):
             batch = pending = columns[first : first + size]
             tables: dict[int, Floats] = {}
             for depth in self._depths:
                 growing, pending = pending, []
-                forests = (plan if not tables else self._plan(depth, 1)).grow_alone(growing)
-                for column, raw in zip(growing, forests, strict=True):
+                for column, raw in zip(growing, plan_for(depth).grow_alone(growing), strict=True):
                     shrinkage = self._judge.choose(raw, bins[:, column].copy())
                     tables[column] = raw.predict_bins(SCALES, shrinkage.weights.tolist())
                     if shrinkage.r2 >= STRONG:
