@@ -231,7 +231,9 @@ def test_outputs_alone_are_those_of_separate_fits(kind, cuts, world):
     outputs = outputs_alone(model, Sample.read(X, y, weights, spans), X[:50], groups)
     for columns, found in zip(groups, outputs, strict=True):
         alone = clone(model).fit(X[:, columns], y, weights, spans)
-        np.testing.assert_allclose(found, output(alone, X[:50, columns]), rtol=0, atol=1e-10)
+        # A lone feature's losses are summed by bin, which rounds differently.
+        tolerance = 1e-10 if len(columns) == 1 else 0
+        np.testing.assert_allclose(found, output(alone, X[:50, columns]), rtol=0, atol=tolerance)
 
 
 def test_bad_input_is_refused_and_leaves_the_model_as_it_was(world):

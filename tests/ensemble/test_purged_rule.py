@@ -28,7 +28,7 @@ def draw_data(seed, n_classes, missing, n=200):
 
 
 @pytest.mark.parametrize("columns", [[0, 1, 2, 3, 4], [1]], ids=["five", "lone"])
-@settings(max_examples=10)
+@settings(max_examples=12)
 @given(
     seed=st.integers(0, 10_000),
     n_classes=st.sampled_from([None, 2, 3, 18]),

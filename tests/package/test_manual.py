@@ -71,5 +71,6 @@ def test_the_example_finds_what_the_readme_says(capsys):
     real, rest = capsys.readouterr().out.split("RANDOM SIGNS")
     assert "beats the no-skill baseline (p < 0.0001)" in real
     assert "Features that pass their own test: return_1" in real
+    assert "effective sample size" in real
     assert "does not beat" in rest
     assert "not worth trading" in rest
